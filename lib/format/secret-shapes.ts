@@ -1,0 +1,139 @@
+/**
+ * One way that a secret shows up in text. Every pattern starts at a fixed word or a token's edge and
+ * bounds its repeats, so that a scan is linear. The group `value` marks the secret; without it, the whole match.
+ */
+export interface SecretShape {
+  pattern: RegExp;
+  accept?: (value: string, groups: Record<string, string | undefined>) => boolean;
+}
+
+const PROVIDER_TOKENS = [
+  /sk-(?:ant|proj|or|svcacct|admin)-[\w-]{16,}/, // Anthropic, OpenAI, OpenRouter
+  /sk-(?=[\w-]{0,40}[A-Z\d])(?=[\w-]{0,30}[A-Za-z\d]{12})[\w-]{20,}/,
+  /(?:[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{10,}/, // Stripe
+  /gh[pousr]_[A-Za-z\d]{20,}|github_pat_\w{20,}/,
+  /gl(?:pat|ptt|rt|dt)-[\w-]{16,}/, // GitLab
+  /(?:xox[abeprs]|xapp)-[A-Za-z\d-]{10,}/, // Slack
+  /(?:AKIA|ASIA)[A-Z\d]{16}/, // AWS
+  /AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}/, // Google
+  /(?:npm|hf|gsk|r8|dop_v1|shpat|shpss|sbp|lin_api|ntn|glsa)_[A-Za-z\d]{28,}/,
+  /(?:xai|pplx|nvapi|tvly)-(?=[\w-]{0,30}[A-Za-z\d]{16})[\w-]{28,}/,
+  /pypi-AgE[\w-]{20,}|dckr_pat_[\w-]{20,}|hv[sb]\.[\w-]{24,}|dapi[a-f\d]{32}|AGE-SECRET-KEY-1[A-Z\d]{40,}/,
+  /SG\.[\w-]{16,64}\.[\w-]{16,}|SK[a-f\d]{32}|key-[a-f\d]{32}/, // SendGrid, Twilio, Mailgun
+  /\d{8,10}:AA[\w-]{30,}/, // Telegram
+  /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/, // JWT
+];
+
+const SECRET_WORD = "key|token|secret|password|passwd|passphrase|pass|pwd|credentials?|auth";
+const QUOTED_OR_BARE = String.raw`(?:(?<quote>\\?["'\x60])(?<value>(?:(?!\k<quote>)[^\n]){1,512})\k<quote>|["']?(?<bare>[^\s"'\x60]{1,256}))`;
+
+export const SECRET_SHAPES: SecretShape[] = [
+  {
+    // Up to the closing line or, in output that was cut short, for as long as the lines look like a key.
+    pattern:
+      /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){0,20}(?<value>(?:(?!-----)[\s\S]){1,16000}?(?=(?:\s|\\[rn]){0,20}-----END)|(?:[\w+/=]{16,100}(?:\s|\\[rn]){0,10}){1,400})/dg,
+    accept: (value) => /[A-Za-z\d+/]{12}/.test(value),
+  },
+  { pattern: new RegExp(String.raw`(?<![\w-])(?:${PROVIDER_TOKENS.map((token) => token.source).join("|")})`, "dg") },
+  { pattern: /:\/\/[^\s:/@"']{0,128}:(?<value>[^\s/"']{1,256})@(?=[\w[])/dg, accept: isLiteral },
+  { pattern: /:\/\/(?<value>[A-Za-z\d_-]{24,256})@/dg },
+  { pattern: /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]{20,256})/dg },
+  { pattern: /[?&](?:sig|signature|x-amz-signature|x-goog-signature|key)=(?<value>[\w%+/=-]{16,512})/dgi },
+  {
+    pattern:
+      /authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?<scheme>(?:bearer|basic|token|bot|apikey) +)?(?<value>[\w.~+/=:-]{4,})/dgi,
+    accept: (value, { scheme }) => (scheme ? !/^(?:token|tokens|header|auth\w*)$/i.test(value) : looksRandom(value)),
+  },
+  { pattern: /\bbearer +(?<value>[\w.~+/=-]{12,})/dgi, accept: looksRandom },
+  { pattern: /\bcookie: ?[\w.-]{1,64}=(?<value>[^\n"']{8,2000})/dgi, accept: isLiteral },
+  {
+    pattern: /\s(?:-u|--user)[ =]?["']?[\w.@-]{1,64}:(?<value>[^\s"']{3,256})/dg,
+    accept: (value) => isLiteral(value) && !/^\d+$/.test(value),
+  },
+  { pattern: /\b(?:mysql\w{0,8}|mariadb)\b[^\n|;&]{0,200}? -p["']?(?<value>[^\s"']{3,256})/dg, accept: isLiteral },
+  {
+    pattern: /\b(?:sshpass|(?:docker|podman) login\b[^\n|;&]{0,200}?) -p ?["']?(?<value>[^\s"']{3,256})/dg,
+    accept: isLiteral,
+  },
+  { pattern: /\bredis-cli\b[^\n|;&]{0,200}? -a ["']?(?<value>[^\s"']{3,256})/dg, accept: isLiteral },
+  {
+    pattern: new RegExp(
+      String.raw`(?<![\w-])(?<name>--[a-z-]{0,30}(?:${SECRET_WORD})) {1,4}(?!-)${QUOTED_OR_BARE}`,
+      "dg",
+    ),
+    accept: (value, { name = "", quote }) =>
+      kindOf(name) !== undefined && isLiteral(value) && (!!quote || !isProse(value)),
+  },
+  {
+    pattern: new RegExp(
+      String.raw`(?:${SECRET_WORD})[\w-]{0,24}(?<=(?<name>[\w-]{1,80}))\\?["']?\]?(?<sign>[ \t]{0,8}(?::=|=>|[:=](?![=:]))[ \t]{0,8})${QUOTED_OR_BARE}`,
+      "dgi",
+    ),
+    accept: isAssignedSecret,
+  },
+  {
+    pattern: /\b(?:password|passphrase|api key|token|secret) (?:is:?|was) ["'`]?(?<bare>[^\s"'`]{6,256})/dgi,
+    accept: (value) => isLiteral(value) && looksRandom(value) && !isCode(value),
+  },
+];
+
+const KEY_QUALIFIERS =
+  "api|access|secret|private|auth|account|license|licence|signing|encryption|master|client|app|service|ssh|deploy|admin|role|subscription";
+const HARMLESS_ENDING =
+  /_(?:file|path|dir|url|uri|id|ids|name|names|type|count|limit|length|len|size|ttl|header|field|env|var|prefix|endpoint|method|mode|provider|expiry|expires\w*|at|in|budget|usage|required|enabled|regex|pattern|hint|label|policy)$/;
+
+/** What a variable's name says that it holds. A bare "key" is secret only by the look of its value. */
+function kindOf(name: string): "password" | "token" | "key" | undefined {
+  const words = name
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replaceAll("-", "_")
+    .toLowerCase();
+  if (HARMLESS_ENDING.test(words) || /public|^(?:old)?pwd$|^pass$/.test(words)) return undefined;
+  // An environment variable may go on after the word, as in `TOKEN_STAGING`; in code the last word says what it is.
+  const ending = name === name.toUpperCase() ? "(?:_|\\d*$)" : "(?:_(?:base|value|prod|dev|test|live))?_?\\d*$";
+  const names = (word: string): boolean => new RegExp(`(?:${word})${ending}`).test(words);
+  if (names("password|passwd|passphrase|_pass|_pwd")) return "password";
+  if (names(`token|secret|credentials?|(?:^|_)auth|(?:${KEY_QUALIFIERS})_?key`)) return "token";
+  return /^[A-Z\d_]+_KEY(?:_|$)/.test(name) ? "key" : undefined;
+}
+
+function isAssignedSecret(value: string, { name = "", sign, quote }: Record<string, string | undefined>): boolean {
+  const kind = kindOf(name);
+  if (!kind || !isLiteral(value) || value.toLowerCase() === name.toLowerCase()) return false;
+  if (!quote && isCode(value)) return false;
+  if (kind === "key") return looksRandom(value) && value.length >= 12;
+  if (kind === "token" && (/^\d{1,9}$/.test(value) || /\s/.test(value))) return false;
+  if (sign === "=" && (name === name.toUpperCase() || name.startsWith("--"))) return true;
+  if (kind === "token") return looksRandom(value) || (!!quote && value.length >= 16);
+  return quote
+    ? !/\s/.test(value) || looksRandom(value)
+    : !isProse(value) || (sign === "=" && !/pass|pwd/i.test(value));
+}
+
+/** Not a variable, a placeholder, an address, a path or a switch. */
+function isLiteral(value: string): boolean {
+  return !/^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|[<{[(]|%\w+%?$|\*+$|urn:|https?:\/\/|[\w-]{0,12}(?:\.{3}|…|[-_]$)|x{3,}$|(?:~|\.{0,2})\/[\w.-]{1,20}(?:\/|$)|(?:true|false|null|nil|none|undefined|yes|no|on|off)$)/i.test(
+    value,
+  );
+}
+
+/** A call, an index, a property or a type. */
+function isCode(value: string): boolean {
+  return /^[&*!]?[A-Za-z_][\w.?!:]{0,60}[([<]|^[&*]?[A-Za-z_]\w{0,24}(?:(?:\??\.|::|->)[A-Za-z_]\w{0,30})+!?$|^[A-Z]+(?:_[A-Z]+)+$|^(?:[uif]|u?int|float|Uint)\d+(?:Array)?$/.test(
+    value,
+  );
+}
+
+function isProse(value: string): boolean {
+  return /^[\p{L}_&*]{1,24}[.:?]?$/u.test(value);
+}
+
+function looksRandom(value: string): boolean {
+  const hasMixture = /\d/.test(value) && /[A-Za-z]/.test(value);
+  const caseChanges = value.match(/[a-z][A-Z]/g)?.length ?? 0;
+  return (
+    (value.length >= 6 && hasMixture) ||
+    (value.length >= 16 && caseChanges * 5 >= value.length) ||
+    (/^[A-Za-z]{24,}$/.test(value) && caseChanges === 0)
+  );
+}
