@@ -1,0 +1,31 @@
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { contextMark } from "./branch.ts";
+import { type Stored, storedEntries } from "./entries.ts";
+
+type StoredCheckpoint = Stored<"handoff-checkpoint">;
+
+export function checkpointsOn(branch: SessionEntry[]): StoredCheckpoint[] {
+  return storedEntries("handoff-checkpoint", branch);
+}
+
+/** The net effect of the branch's pin commands: pinning a rule and unpinning it again changes nothing. */
+export function pinChanges(branch: SessionEntry[]): string[] {
+  const changes = new Set<string>();
+  for (const { action, rule } of storedEntries("handoff-pin", branch)) {
+    if (!changes.delete(`${action === "pin" ? "unpin" : "pin"} ${rule}`)) changes.add(`${action} ${rule}`);
+  }
+  return [...changes].sort();
+}
+
+/** With no `goal` given, a checkpoint for any goal will do. */
+export function freshCheckpoint(branch: SessionEntry[], goal?: string): StoredCheckpoint | undefined {
+  const basis = contextMark(branch);
+  const pins = pinChanges(branch).join("\n");
+  return checkpointsOn(branch).findLast(
+    (checkpoint) =>
+      checkpoint.route !== "facts" &&
+      checkpoint.basis === basis &&
+      checkpoint.pins.join("\n") === pins &&
+      checkpoint.goal === (goal ?? checkpoint.goal),
+  );
+}
