@@ -1,0 +1,72 @@
+import type { Invocation } from "./shell/flatten.ts";
+
+/** "any" is a script such as `check` or `ci`, which may hold all the others. */
+export type CheckKind = "test" | "types" | "lint" | "build" | "any";
+
+const LAUNCHER =
+  /^(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|hatch) run)(?: --?[\w=-]*)*|(?:python[\d.]*|py)(?: -[a-zA-Z]+)*? -m|pnpm|yarn) (?:\S*\/)?/;
+
+const TOOLS: [RegExp, CheckKind][] = [
+  [
+    /^(?:vitest|jest|mocha|ava|tap|pytest|py\.test|unittest|tox|nox|rspec|phpunit|pest|ctest|bats|gotestsum|playwright test|cypress run)(?: |$)/,
+    "test",
+  ],
+  [
+    /^(?:go|cargo|deno|bun|dotnet|swift|mix|dart|flutter|bazel|zig|stack|cabal|rails) (?:\+\S+ )?(?:test|nextest)\b/,
+    "test",
+  ],
+  [/^(?:node|tsx) (?:\S+ ){0,6}--test(?: |$)|^python[\d.]* (?:\S*manage\.py test|(?:\S*\/)?test_\S+\.py)/, "test"],
+  [
+    /^(?:tsc|tsgo|vue-tsc|svelte-check|mypy|(?:based)?pyright|ty check|(?:cargo|deno) check|flow check)(?: |$)/,
+    "types",
+  ],
+  [
+    /^(?:eslint|oxlint|stylelint|flake8|pylint|rubocop|shellcheck|actionlint|staticcheck|phpstan|ktlint|swiftlint|hadolint|yamllint|govulncheck)(?: |$)/,
+    "lint",
+  ],
+  [
+    /^(?:biome (?:check|lint|ci)|ruff (?:check|\.)|golangci-lint run|go vet|cargo clippy|deno lint|pre-commit run|(?:dart|flutter) analyze|terraform validate)/,
+    "lint",
+  ],
+  [/^(?:prettier|black|ruff format|cargo fmt) .*--check/, "lint"],
+  [
+    /^(?:(?:go|cargo|dotnet|swift|vite|next|bazel|zig|docker|stack|cabal) build|cmake --build|mix compile|xcodebuild|ninja|webpack)(?: |$)/,
+    "build",
+  ],
+];
+
+const SCRIPT_RUNNERS = /^(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|turbo|nx|rake|composer|gradlew?|mvnw?|sbt|poe)$/;
+const RUNNER_OPTION = /^(?:-[wCfF]|--(?:workspace|filter|prefix|cwd|dir)|workspace)$/;
+const NOT_A_CHECK = /(?:^|[:_./-])(?:watch|dev|serve|clean|publish|release|deploy|setup)(?:$|[:_.-])/;
+const SCRIPT_NAMES: [RegExp, CheckKind][] = [
+  [/(?:^|[:_-])(?:tests?|spec|e2e|coverage)(?:$|[:_.-])|^t$/, "test"],
+  [/(?:^|[:_-])(?:type-?check|types|tsc|mypy)(?:$|[:_.-])/, "types"],
+  [/(?:^|[:_-])(?:lint|vet|clippy)(?:$|[:_.-])/, "lint"],
+  [/(?:^|[:_-])(?:build|compile|assemble|package)(?:$|[:_.-])/, "build"],
+  [/(?:^|[:_-])(?:check|ci|verify|validate)(?:$|[:_.-])/, "any"],
+];
+
+/** Whether a command tests, builds, lints or type-checks. */
+export function checkKind({ name, args }: Pick<Invocation, "name" | "args">): CheckKind | undefined {
+  const words = args.slice(0, 40).map((word) => word.text.slice(0, 200));
+  if (words.some((word) => /^(?:--(?:version|help|watch|init|collect-only|list\w*|showConfig)|-h)$/.test(word)))
+    return undefined;
+  const line = [name, ...words].join(" ");
+  const tool = TOOLS.find(([pattern]) => pattern.test(line) || pattern.test(line.replace(LAUNCHER, "")));
+  if (tool) return tool[1];
+  const script = scriptName(name, words);
+  if (script === "" && name === "make") return "build";
+  return script && !NOT_A_CHECK.test(script) ? SCRIPT_NAMES.find(([pattern]) => pattern.test(script))?.[1] : undefined;
+}
+
+function scriptName(name: string, words: string[]): string | undefined {
+  const file = (["bash", "sh"].includes(name) ? (words[0] ?? "") : name).split("/").at(-1) ?? "";
+  if (file.endsWith(".sh")) return file;
+  if (!SCRIPT_RUNNERS.test(name)) return undefined;
+  const operands = words.filter(
+    (word, at) => !/^-|=|^(?:workspace|\d+)$/.test(word) && !RUNNER_OPTION.test(words[at - 1] ?? ""),
+  );
+  // `npm ci` installs, where `npm run ci` checks.
+  if (operands[0] === "ci" && /npm|bun/.test(name)) return undefined;
+  return operands.find((word) => !["run", "run-script", "task", "clean"].includes(word)) ?? operands[0] ?? "";
+}

@@ -1,0 +1,89 @@
+import { printable } from "../format/text.ts";
+import type { CheckKind } from "./check-commands.ts";
+
+interface FailureSign {
+  pattern: RegExp;
+  kind?: CheckKind;
+  /** A runner's own verdict, which counts even against exit status 0. */
+  verdict?: true;
+}
+
+/** The most telling first: the first row that matches gives the error line. */
+const FAILURES: FailureSign[] = [
+  { pattern: /\berror TS\d+:|^\S+\.pyi?:\d+(?::\d+)?(?::| -) error:/, kind: "types" },
+  {
+    pattern:
+      /^(?:E {2,})?(?:Assertion(?:Error)?\b.*:|assert )|^FAILED \S|^--- FAIL: |^not ok \d|^(?:FAIL|ERROR): \w+ \(/,
+    kind: "test",
+  },
+  { pattern: /^\S+\.\w{1,4}:\d+(?::\d+)?: (?:fatal )?error\b|^error(?:\[E\d+\])?: \S|^\S+\.go:\d+:\d+: / },
+  { pattern: /^\d+:\d+ +error +\S|^\S+:\d+:\d+:? (?:lint\/|[A-Z]{1,3}\d{3,4} )/, kind: "lint" },
+  { pattern: /^FAIL(?:\s|$)|^[✖✗✕×●] (?!\d+ problems?|failing tests|Console)\S/, kind: "test" },
+  {
+    pattern:
+      /^(?:\w*(?:Error|Exception)|panic): \S|^Traceback \(most|: command not found$|^sh: .*not found$|^Segmentation fault/,
+  },
+  {
+    pattern:
+      /(?:^|[:,;=|] ?| {2}|Tests? |Files )[1-9]\d* (?:tests? |specs? )?(?:failed|failing|failures?)(?=$|[,.;|(]| [|(=]| in | \d| tests?$)|^[ℹ#] fail [1-9]|^FAILED \(|test result: FAILED|\b(?:Failures|Failed): +[1-9]|^[1-9]\d* fail$/,
+    kind: "test",
+    verdict: true,
+  },
+  {
+    pattern:
+      /^Found [1-9]\d* errors?(?!.* 0 remaining)|\([1-9]\d* errors?, \d+ warn|^=+ .*\b[1-9]\d* errors? in |^Errors +[1-9]|^[1-9]\d* (?:issues?:|errors?\b)/,
+    verdict: true,
+  },
+  {
+    pattern:
+      /^npm (?:error|ERR!) |ELIFECYCLE|^make(?:\[\d+\])?: \*\*\*|\bBUILD FAIL|^Build failed|^Failed to compile|ERROR task failed|^error Command failed/i,
+  },
+  { pattern: /^(?:exit(?:[ _]?(?:code|status))?|rc)[:= ]+[1-9]\d*$/i },
+];
+
+/** A runner's closing verdict. */
+const PASSED =
+  /\b[1-9]\d* (?:tests? )?(?:passed|passing)\b|^[ℹ#] fail 0$|^0 fail$|\b0 failures\b|^OK(?: \(.*\))?$|^All (?:checks|tests) passed|^Success: no issues|^Found 0 errors|^0 (?:issues|errors)\b|BUILD SUCCESS|^✓ built in|Compiled successfully|^Finished .*target|^Checked \d+ files? in|^(?:exit(?:[ _]?(?:code|status))?|rc)[:= ]+0$/i;
+/** One package or file passed, which proves little where the output was filtered. */
+const PART_PASSED = /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))|^PASS$|^test result: ok/;
+const PASSING_TEST = /^(?:[✓✔√]|ok \d|PASS\b|--- PASS|# Subtest|=== RUN)/;
+const VAGUE_ERROR = /\b(?:error|fail(?:ed|ure)?|fatal|cannot|not found)\b/i;
+const MAX_LINES = 4000;
+
+export interface Reading {
+  failure?: { line: string; kind?: CheckKind };
+  failedByVerdict: boolean;
+  passed: boolean;
+  partPassed: boolean;
+  /** For a failure that no row knows. */
+  lastResort?: string;
+}
+
+export function readCheckOutput(output: string): Reading {
+  const lines = printable(output)
+    .split("\n")
+    .slice(-MAX_LINES)
+    .map((line) =>
+      line
+        .slice(0, 400)
+        .trim()
+        .replace(/^\[[\w:.-]+\] +/, ""),
+    )
+    .filter((line) => line && !/^Command (?:exited|aborted|timed out)|^\(no output\)$|^> /.test(line));
+  // A passing test's name may well speak of failure.
+  const candidates = lines.filter((line) => !PASSING_TEST.test(line));
+  const signs = FAILURES.flatMap(({ pattern, kind, verdict }) => {
+    const line = candidates.find((candidate) => pattern.test(candidate));
+    return line ? [{ line, kind, verdict }] : [];
+  });
+  return {
+    failure: signs[0] && { line: signs[0].line, kind: signs.find((sign) => sign.kind)?.kind },
+    failedByVerdict: signs.some((sign) => sign.verdict),
+    passed: lines.some(
+      (line) =>
+        PASSED.test(line) && (!PASSING_TEST.test(line) || line.includes("built in")) && !line.startsWith("test result"),
+    ),
+    partPassed: lines.some((line) => PART_PASSED.test(line)),
+    lastResort: candidates.find((line) => VAGUE_ERROR.test(line)) ?? lines.at(-1),
+  };
+}

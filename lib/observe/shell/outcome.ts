@@ -1,0 +1,126 @@
+import type { CallStep } from "../../session/transcript.ts";
+import { hasKnownEffects } from "./effects.ts";
+import type { Invocation } from "./flatten.ts";
+
+export type Ending = "succeeded" | "failed" | "interrupted" | "never ran";
+
+/** What the result says about one command of the script. */
+export interface Run extends Invocation {
+  ran: "yes" | "maybe" | "no";
+  status: "ok" | "failed" | "unknown";
+  /** One of the commands that may have caused the script's failure. */
+  suspect: boolean;
+  /** Its own error lines, such as `rm: cannot remove 'x'`. */
+  complaints: string[];
+}
+
+const MAX_COMPLAINTS = 100;
+const NEVER_FAILS = [":", "", "echo", "printf", "true", "export", "set", "pwd"];
+const SAYS_WHEN_IT_FAILS = ["cd", "pushd", "popd", "ls", "chmod", "wc"];
+const QUESTIONS = ["test", "[", "grep", "rg", "cmp", "diff", "which", "command", "false"];
+const ERROR_LINE = /^(?:\S{0,40}sh: (?:line \d+: |\d+: )?([^:\n]{1,300}): .*|([\w.-]{1,20}): .*|(Can't open .*))$/gm;
+
+export function endingOf({ outcome, output }: CallStep): Ending {
+  if (outcome !== "error") return outcome === "ok" ? "succeeded" : "never ran";
+  const closing = output.slice(-600);
+  if (/Command (?:aborted|timed out|terminated)/.test(closing)) return "interrupted";
+  // Any other error comes from before the shell: a guard that blocked the call, or bad arguments.
+  return /(?:exited with code|exit (?:code|status):?) \d+/i.test(closing) ? "failed" : "never ran";
+}
+
+/** A quick command that prints its name when it fails, so that silence clears it. */
+export function isQuiet(command: Invocation): boolean {
+  return NEVER_FAILS.includes(command.name) || SAYS_WHEN_IT_FAILS.includes(command.name) || hasKnownEffects(command);
+}
+
+/** Works out from one exit status and one output which of a script's commands ran, and how they ended. */
+export function judgeRuns(commands: Invocation[], ending: Ending, output: string): Run[] {
+  const complaints = complaintsBy(commands, output);
+  const suspects = new Set(ending === "failed" ? suspectsIn(commands, complaints) : []);
+  const stoppedIn =
+    ending === "interrupted" ? (commands.find((command) => !isQuiet(command)) ?? commands[0]) : undefined;
+  const runs = new Map<Invocation | undefined, Run>();
+  let rest: Run["ran"] = "yes";
+  let previous: Run | undefined;
+  const missingFolders = new Map<string | null, string | null>();
+
+  commands.forEach((command, index) => {
+    const own = complaints.get(command) ?? [];
+    const proven = ending === "succeeded" && command.decides;
+    if (command === stoppedIn) rest = "maybe";
+    const ran = rest === "no" || !proven ? least(rest, reached(command, runs.get(command.requires), previous)) : "yes";
+    const suspect = suspects.has(command);
+    const failed = !proven && (own.length > 0 || (suspect && suspects.size === 1));
+    const cleared = proven || (command.decides && ending === "failed" && !suspect);
+    const cwd = missingFolders.get(command.cwd) === undefined ? command.cwd : (missingFolders.get(command.cwd) ?? null);
+    const run: Run = {
+      ...command,
+      cwd,
+      ran,
+      suspect,
+      complaints: proven ? [] : own,
+      status: failed ? "failed" : cleared ? "ok" : "unknown",
+    };
+
+    // After a failed `cd`, the script goes on where it was.
+    if (failed && command.name === "cd") missingFolders.set(commands[index + 1]?.cwd ?? null, cwd);
+    if (command.name === "exit" && ran === "yes") rest = "no";
+    else if (command.name === "exit" && ending === "failed" && !(previous && isQuiet(previous)))
+      rest = least(rest, "maybe");
+    runs.set(command, run);
+    previous = run;
+  });
+  return [...runs.values()];
+}
+
+function least(a: Run["ran"], b: Run["ran"]): Run["ran"] {
+  return a === "no" || b === "yes" ? a : b;
+}
+
+function reached(command: Invocation, required: Run | undefined, previous: Run | undefined): Run["ran"] {
+  if (required?.ran === "no" || required?.status === "failed") return "no";
+  if (command.conditional) return previous?.status === "failed" && !previous.conditional ? "yes" : "maybe";
+  if (!required || required.status === "ok") return required?.ran ?? "yes";
+  // In a loop, a question picks out the items to work on, rather than deciding whether to work at all.
+  return required.suspect || (QUESTIONS.includes(required.name) && !command.inLoop) ? "maybe" : required.ran;
+}
+
+function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]>): Invocation[] {
+  const deciding = commands.filter((command) => command.decides);
+  const groups = [
+    deciding.filter((command) => complaints.has(command)).slice(0, 1),
+    deciding.filter((command) => !isQuiet(command) || (command.hidesErrors && !NEVER_FAILS.includes(command.name))),
+    deciding.filter((command) => !NEVER_FAILS.includes(command.name) || command.writes.length > 0),
+  ];
+  return groups.find((group) => group.length > 0) ?? [];
+}
+
+function complaintsBy(commands: Invocation[], output: string): Map<Invocation, string[]> {
+  const complaints = new Map<Invocation, string[]>();
+  const quiet = Map.groupBy(commands.filter(isQuiet), (command) => command.name);
+  let left = MAX_COMPLAINTS;
+  for (const [line, aboutByShell, speaker, perl] of output.matchAll(ERROR_LINE)) {
+    const isGit = /^(?:fatal:|error: (?:pathspec|patch|corrupt|the following))/.test(line);
+    const named = quiet.get(perl ? "perl" : isGit ? "git" : (speaker ?? aboutByShell ?? "")) ?? [];
+    if (named.length === 0 && !aboutByShell) continue;
+    const blamed = [
+      ...named.filter((command) => named.length === 1 || command.args.some((word) => mentions(line, word.text))),
+      ...commands.filter(
+        ({ name, writes }) =>
+          aboutByShell &&
+          (writes.some((word) => word.text === aboutByShell) || (name === aboutByShell && !quiet.has(name))),
+      ),
+    ];
+    for (const command of blamed) complaints.set(command, [...(complaints.get(command) ?? []), line]);
+    if (--left === 0) break;
+  }
+  return complaints;
+}
+
+export function mentions(line: string, name: string): boolean {
+  if (!name || name.startsWith("-")) return false;
+  return [" ", "'", "‘", '"', "`"].some((opening) => {
+    const at = line.indexOf(opening + name);
+    return at >= 0 && !/[\w.-]/.test(line.charAt(at + name.length + 1));
+  });
+}
