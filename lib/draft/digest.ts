@@ -1,0 +1,115 @@
+import { clipBytes, plural } from "../format/text.ts";
+import type { Observed } from "../observe/observe.ts";
+import type { Step } from "../session/transcript.ts";
+import { callSubject, OUTCOME_WORDS } from "./call-line.ts";
+import { defuseTags } from "./instruction.ts";
+
+const LATEST_STEPS = 12;
+const GAP_BYTES = 32;
+
+interface Tier {
+  /** The most of the budget that it may take. */
+  share: number;
+  /** The size of one step, in bytes. */
+  limit: number;
+  takes: (step: Step, fromEnd: number) => boolean;
+  withOutput?: boolean;
+}
+
+/** What matters most comes first. Each tier fills from the newest step backwards. */
+const TIERS: Tier[] = [
+  {
+    share: 0.3,
+    limit: 20_000,
+    takes: (step) => (step.kind === "summary" && step.of === "compaction") || ("handoff" in step && !!step.handoff),
+  },
+  { share: 0.25, limit: 4000, takes: (_step, fromEnd) => fromEnd < LATEST_STEPS, withOutput: true },
+  { share: 0.25, limit: 2500, takes: (step) => step.kind === "user" },
+  { share: 0.1, limit: 4000, takes: (step) => step.kind === "summary" || step.kind === "note" },
+  {
+    share: 0.1,
+    limit: 700,
+    takes: (step) => step.kind === "call" && (step.outcome === "error" || step.by === "user"),
+    withOutput: true,
+  },
+  { share: 0.25, limit: 1200, takes: (step) => step.kind === "reply" && step.stop === "stop" },
+  { share: 1, limit: 1000, takes: () => true },
+];
+
+/** The conversation as text, within `budget` bytes however long the session is. */
+export function writeDigest(observed: Observed, budget: number): string {
+  const live = observed.steps.filter(
+    (step) => step.live && !(step.kind === "reply" && step.stop === "toolUse" && !step.text.trim()),
+  );
+  // The compaction entry is stored after the turns that it keeps, but tells what came before them.
+  const isCompaction = (step: Step): boolean => step.kind === "summary" && step.of === "compaction";
+  const steps = [...live.filter(isCompaction), ...live.filter((step) => !isCompaction(step))];
+  const chosen = new Map<number, string>();
+  let left = budget - 100;
+
+  for (const { share, limit, takes, withOutput } of TIERS) {
+    let room = Math.min(left, budget * share);
+    const itemLimit = Math.min(limit, Math.floor(limit > 4000 ? room - 100 : budget / 12));
+    for (let index = steps.length - 1; index >= 0 && room > 100; index--) {
+      const step = steps[index];
+      if (!step || chosen.has(index) || !takes(step, steps.length - 1 - index)) continue;
+      const text = render(step, observed, itemLimit, withOutput);
+      const cost = Buffer.byteLength(text) + 1 + (chosen.has(index + 1) || chosen.has(index - 1) ? 0 : GAP_BYTES);
+      if (cost > room) continue;
+      chosen.set(index, text);
+      room -= cost;
+      left -= cost;
+    }
+  }
+
+  let next = 0;
+  const lines = [...chosen, [steps.length, ""] as const]
+    .sort(([a], [b]) => a - b)
+    .flatMap(([index, text]) => {
+      const gap = index > next ? [`[… ${plural(index - next, "step")} left out …]`] : [];
+      next = index + 1;
+      return [...gap, text];
+    });
+  return `<conversation>\n${lines.join("\n")}</conversation>`;
+}
+
+function render(step: Step, { scrub, paths }: Observed, limit: number, withOutput: boolean = false): string {
+  const clean = (text: string): string => defuseTags(paths.hideHome(scrub(text)));
+  const fit = (text: string, size: number = limit, headShare?: number): string =>
+    clipBytes(clean(text).trim(), size, headShare);
+  switch (step.kind) {
+    case "user": {
+      const parts = [
+        step.skill && `(loaded the skill ${step.skill.name})`,
+        step.handoff && `(pasted the handoff of an earlier session)\n${step.handoff}\n(end of that handoff)`,
+        step.attached,
+        step.words,
+        step.images > 0 && `(${plural(step.images, "image")} left out)`,
+      ];
+      return `[User] ${fit(parts.filter(Boolean).join("\n"))}`;
+    }
+    case "reply": {
+      const ending =
+        step.stop === "stop" || step.stop === "toolUse" ? "" : ` (interrupted: ${fit(step.error ?? step.stop, 200)})`;
+      return `[Assistant] ${fit(step.text)}${ending}`;
+    }
+    case "summary":
+      return `[Summary of ${step.of === "compaction" ? "the earlier conversation" : "a branch that was left"}] ${fit(step.text)}`;
+    case "note":
+      return `[Message from the extension ${fit(step.from, 80)}] ${fit(step.text)}`;
+    case "call": {
+      const who = step.by === "user" ? "User ran" : `Tool ${fit(step.name, 80)}`;
+      const subject = callSubject(
+        step,
+        (text) => clean(text).replaceAll(`${paths.displayAbsolute(paths.root)}/`, ""),
+        withOutput ? 400 : 180,
+      );
+      const output = withOutput
+        ? fit(step.output, Math.min(limit, 2000), 0.3)
+        : step.outcome === "error"
+          ? fit(step.output, 240, 0)
+          : "";
+      return `[${who}] ${subject} -> ${OUTCOME_WORDS[step.outcome]}${output && `\n${output}`}`;
+    }
+  }
+}
