@@ -75,7 +75,7 @@ export function writeDigest(observed: Observed, budget: number): string {
 
 function render(step: Step, { scrub, paths }: Observed, limit: number, withOutput: boolean = false): string {
   const clean = (text: string): string => defuseTags(paths.hideHome(scrub(text)));
-  const fit = (text: string, size: number = limit, headShare?: number): string =>
+  const shorten = (text: string, size: number = limit, headShare?: number): string =>
     clipBytes(clean(text).trim(), size, headShare);
   switch (step.kind) {
     case "user": {
@@ -86,28 +86,30 @@ function render(step: Step, { scrub, paths }: Observed, limit: number, withOutpu
         step.words,
         step.images > 0 && `(${plural(step.images, "image")} left out)`,
       ];
-      return `[User] ${fit(parts.filter(Boolean).join("\n"))}`;
+      return `[User] ${shorten(parts.filter(Boolean).join("\n"))}`;
     }
     case "reply": {
       const ending =
-        step.stop === "stop" || step.stop === "toolUse" ? "" : ` (interrupted: ${fit(step.error ?? step.stop, 200)})`;
-      return `[Assistant] ${fit(step.text)}${ending}`;
+        step.stop === "stop" || step.stop === "toolUse"
+          ? ""
+          : ` (interrupted: ${shorten(step.error ?? step.stop, 200)})`;
+      return `[Assistant] ${shorten(step.text)}${ending}`;
     }
     case "summary":
-      return `[Summary of ${step.of === "compaction" ? "the earlier conversation" : "a branch that was left"}] ${fit(step.text)}`;
+      return `[Summary of ${step.of === "compaction" ? "the earlier conversation" : "a branch that was left"}] ${shorten(step.text)}`;
     case "note":
-      return `[Message from the extension ${fit(step.from, 80)}] ${fit(step.text)}`;
+      return `[Message from the extension ${shorten(step.from, 80)}] ${shorten(step.text)}`;
     case "call": {
-      const who = step.by === "user" ? "User ran" : `Tool ${fit(step.name, 80)}`;
+      const who = step.by === "user" ? "User ran" : `Tool ${shorten(step.name, 80)}`;
       const subject = callSubject(
         step,
         (text) => clean(text).replaceAll(`${paths.displayAbsolute(paths.root)}/`, ""),
         withOutput ? 400 : 180,
       );
       const output = withOutput
-        ? fit(step.output, Math.min(limit, 2000), 0.3)
+        ? shorten(step.output, Math.min(limit, 2000), 0.3)
         : step.outcome === "error"
-          ? fit(step.output, 240, 0)
+          ? shorten(step.output, 240, 0)
           : "";
       return `[${who}] ${subject} -> ${OUTCOME_WORDS[step.outcome]}${output && `\n${output}`}`;
     }

@@ -8,7 +8,15 @@ export interface ReadHandoff {
   checks: Check[];
   files: FileFact[];
   skills: Skill[];
-  origin: { directory?: string; branch?: string; commit?: string; sessionId?: string; inGit: boolean };
+  origin: {
+    directory?: string;
+    branch?: string;
+    commit?: string;
+    sessionId?: string;
+    inGit: boolean;
+    /** Files that git already showed as deleted. */
+    deleted: string[];
+  };
 }
 
 interface Section {
@@ -52,6 +60,8 @@ export function readHandoff(text: string): ReadHandoff {
       commit: line("commit")?.codes[0]?.value,
       sessionId: line("session")?.codes[0]?.value,
       inGit: line("branch") !== undefined,
+      deleted:
+        line("uncommitted")?.codes.flatMap(({ value, after }) => (after.startsWith(" (deleted)") ? [value] : [])) ?? [],
     },
   };
 }

@@ -4,6 +4,7 @@ import { locateHandoff } from "../format/locate.ts";
 
 /** The custom message that brings a parked note into a session. */
 export const ARRIVAL_MESSAGE = "handoff-note";
+export const RECALL_TOOL = "handoff_recall";
 
 export function contentText(content: unknown): string {
   if (typeof content === "string") return content;

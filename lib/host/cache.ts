@@ -1,0 +1,20 @@
+import { getPromptCacheTtlMs } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { CacheLife } from "../auto/idle-time.ts";
+import { replyOf } from "../session/branch.ts";
+import type { LastRequest } from "./last-request.ts";
+
+const ASSUMED_LIFETIME_MS = 5 * 60_000;
+
+/** Undefined when nothing says that the provider holds this conversation, or we could not reuse it. */
+export function cacheLife(
+  { model, sessionManager }: ExtensionContext,
+  request: LastRequest | undefined,
+): CacheLife | undefined {
+  if (!model || request?.model !== `${model.provider}/${model.id}`) return undefined;
+  const declared = getPromptCacheTtlMs(model, {});
+  const usage = replyOf(sessionManager.getBranch().findLast(replyOf))?.usage;
+  if (declared === undefined && !(usage?.cacheRead || usage?.cacheWrite)) return undefined;
+  const lifetime = declared ?? ASSUMED_LIFETIME_MS;
+  return { lifetime, declared: declared !== undefined, since: request.sentAt, expiresAt: request.touchedAt + lifetime };
+}

@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+import { copyToClipboard } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../failure.ts";
+
+/** Pi gives each of its three Linux tools five seconds. */
+const PI_DEADLINE_MS = 16_000;
+const CLIPBOARDY_DEADLINE_MS = 5000;
+
+export type Delivery = { kind: "copied" | "terminal" } | { kind: "failed"; cause: string };
+
+export async function copy(text: string): Promise<Delivery> {
+  const { env, platform } = process;
+  const isWsl = Boolean(env.WSL_DISTRO_NAME || env.WSL_INTEROP);
+  const isRemote = Boolean(env.SSH_CONNECTION || env.SSH_CLIENT || env.MOSH_CONNECTION);
+  const isHeadless = platform === "linux" && !env.DISPLAY && !env.WAYLAND_DISPLAY && !env.TERMUX_VERSION;
+  // Pi reports success for an OSC 52 sequence too, which nobody can confirm.
+  const mayBeTerminalOnly =
+    isRemote || isHeadless || env.PI_CLIPBOARD_OSC52 === "1" || (isWsl && Boolean(env.WT_SESSION));
+
+  const cause = await Promise.race([copyToClipboard(text).then(() => undefined, messageOf), deadline()]);
+  if (!cause && !mayBeTerminalOnly) return { kind: "copied" };
+  // A remote Mac's or Windows clipboard is not the one in front of the user; a forwarded X display is.
+  const hasClipboard = platform === "linux" ? Boolean(env.DISPLAY) || (isWsl && !isRemote) : !isRemote;
+  if (hasClipboard && (await copyWithClipboardy(text))) return { kind: "copied" };
+  if (!cause) return { kind: "terminal" };
+  const remedy = cause.includes("OSC 52") ? " (75 kB). Shorten it, or run Pi where it has a display" : "";
+  return { kind: "failed", cause: cause + remedy };
+}
+
+function deadline(): Promise<string> {
+  return new Promise((resolve) => {
+    setTimeout(
+      resolve,
+      PI_DEADLINE_MS,
+      "the clipboard did not answer; check that the display server is running",
+    ).unref();
+  });
+}
+
+/** In a process of its own: on a frozen X server clipboardy never returns, and its child would keep Pi from exiting. */
+function copyWithClipboardy(text: string): Promise<boolean> {
+  const module = pathToFileURL(createRequire(import.meta.url).resolve("clipboardy")).href;
+  const script = `Promise.all([import(${JSON.stringify(module)}), import("node:stream/consumers")])
+    .then(async ([clipboardy, stream]) => clipboardy.default.write(await stream.text(process.stdin)))`;
+  // Pi has already tried Wayland, and clipboardy would not get past a broken wl-copy to X.
+  const { WAYLAND_DISPLAY: _display, XDG_SESSION_TYPE: _type, ...env } = process.env;
+  const hasGroups = process.platform !== "win32";
+  // BUN_BE_BUN makes Pi's single-file build run a script.
+  const child = spawn(process.execPath, ["-e", script], {
+    env: { ...env, BUN_BE_BUN: "1" },
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: hasGroups,
+    windowsHide: true,
+  });
+  const timer = setTimeout(
+    () => child.pid && process.kill(hasGroups ? -child.pid : child.pid, "SIGKILL"),
+    CLIPBOARDY_DEADLINE_MS,
+  );
+  child.stdin.on("error", () => undefined).end(text);
+  return new Promise<boolean>((resolve) => {
+    child.on("error", () => resolve(false)).on("exit", (status) => resolve(status === 0));
+  }).finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { appendFile, mkdir, readdir, readFile, realpath, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { z } from "zod";
+import { Failure } from "../failure.ts";
+import { oneLine } from "../format/text.ts";
+import { fileProblem, ownPath, PRIVATE, sha256, writeAtomically } from "./files.ts";
+import { projectRoot } from "./git.ts";
+import { keyNamed } from "./settings.ts";
+
+const MAX_FILE_BYTES = 1_000_000;
+const receiptSchema = z.object({ version: z.literal(1), path: z.string(), session: z.string(), sha256: z.string() });
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=[\\/]|$)/, () => homedir());
+}
+
+/** Only the user's own settings may point outside the project: a cloned one must not choose where we write. */
+export async function handoffFolder(ctx: ExtensionContext, directory: string): Promise<string> {
+  const root = await projectRoot(ctx.cwd);
+  const folder = resolve(root, expandHome(directory).replaceAll("\\", "/"));
+  const scopes = SettingsManager.create(ctx.cwd, getAgentDir(), { projectTrusted: ctx.isProjectTrusted() });
+  const setsIt = (settings: object): boolean =>
+    Object.keys((settings as { handoff?: object }).handoff ?? {}).some((name) => keyNamed(name) === "directory");
+  if (setsIt(scopes.getGlobalSettings()) && !setsIt(scopes.getProjectSettings())) return folder;
+
+  let existing = folder;
+  while (!existsSync(existing)) existing = dirname(existing);
+  const fromRoot = relative(await realpath(root), await realpath(existing));
+  if (fromRoot.split(sep)[0] !== ".." && !isAbsolute(fromRoot)) return folder;
+  throw new Failure(
+    `handoff.directory (${directory}) leads outside the project. It must stay inside the project, unless you set it in your user settings.`,
+  );
+}
+
+/** Gives the path. Never writes over another file. */
+export async function saveHandoff(folder: string, words: string[], text: string): Promise<string> {
+  const now = new Date();
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
+  const stamp = `${local.slice(0, 10)}-${local.slice(11, 13)}${local.slice(14, 16)}`;
+  for (let copy = 1; ; copy++) {
+    const slug = copy === 1 ? words : [...words.slice(0, 4), copy];
+    const path = join(folder, `${stamp}-${slug.join("-")}.md`);
+    if (await writeAtomically(path, `${text}\n`)) return path;
+  }
+}
+
+export async function listSaved(folder: string): Promise<{ path: string; createdAt: number }[]> {
+  const names = (await readdir(folder).catch(() => [])).filter((name) => /\.md$/i.test(name));
+  return Promise.all(
+    names.map(async (name) => {
+      const path = join(folder, name);
+      const modified = (await stat(path).catch(() => undefined))?.mtimeMs ?? 0;
+      // A clone or an edit resets the file's own time, so the name comes first.
+      const named = new Date(name.replace(/^(\d{4}-\d\d-\d\d)-(\d\d)(\d\d).*|.*/s, "$1T$2:$3")).getTime();
+      return {
+        path,
+        createdAt: Number.isNaN(named) || (modified >= named && modified < named + 60_000) ? modified : named,
+      };
+    }),
+  );
+}
+
+export async function readSaved(path: string): Promise<string> {
+  const refuse = (cause: string): never => {
+    throw new Failure(`Cannot resume from ${path}: ${cause}. Run /handoff resume alone to pick a handoff.`);
+  };
+  const info = await stat(path).catch((error) => refuse(fileProblem(error)));
+  if (!info.isFile()) refuse("it is not a file");
+  if (info.size > MAX_FILE_BYTES) refuse("it is over 1 MB, the limit for a handoff");
+  const text = new TextDecoder().decode(await readFile(path).catch((error) => refuse(fileProblem(error))));
+  if (text.includes("\0")) refuse("it is not UTF-8 text; save it as UTF-8");
+  return text.trim() ? text : refuse("it is empty");
+}
+
+function fingerprint(text: string): string {
+  return sha256(oneLine(text.normalize()));
+}
+
+/** Receipts tell this user's files from ones that came with a repository. */
+export async function keepReceipt(path: string, session: string, text: string): Promise<void> {
+  const receipt: z.infer<typeof receiptSchema> = {
+    version: 1,
+    path: await realpath(path),
+    session,
+    sha256: fingerprint(text),
+  };
+  await mkdir(ownPath(), { recursive: true, mode: PRIVATE.folder });
+  await appendFile(ownPath("saved.jsonl"), `${JSON.stringify(receipt)}\n`, { mode: PRIVATE.file });
+}
+
+/** True for a file that we wrote, edited since or not, and for an unchanged copy of one. */
+export async function hasReceipt(path: string, session: string | undefined, text: string): Promise<boolean> {
+  const [real, content] = [await realpath(path), fingerprint(text)];
+  const lines = (await readFile(ownPath("saved.jsonl"), "utf8").catch(() => "")).split("\n");
+  return lines.some((line) => {
+    try {
+      const receipt = receiptSchema.parse(JSON.parse(line));
+      return receipt.sha256 === content || (receipt.path === real && receipt.session === (session ?? receipt.session));
+    } catch {
+      return false;
+    }
+  });
+}
