@@ -1,0 +1,65 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { completeOptions, completeVerbs, DESCRIPTIONS, FLAGS } from "../lib/commands/verbs.ts";
+import { registerEntryViews } from "../lib/host/entry-views.ts";
+import { Inbox } from "../lib/host/inbox.ts";
+import { watchRequests } from "../lib/host/last-request.ts";
+import { load } from "../lib/host/load.ts";
+import type { Runtime } from "../lib/live/runtime.ts";
+
+/** Lets Pi finish starting before the meter and the triggers load. */
+const WAKE_DELAY_MS = 100;
+
+// At module level, because it carries typed messages from one session's instance to the next.
+const inbox = new Inbox();
+
+export default function handoff(pi: ExtensionAPI): void {
+  const requests = watchRequests(pi);
+  let runtime: Promise<Runtime> | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  const wake = (ctx: ExtensionContext): Promise<Runtime> => {
+    runtime ??= load(() => import("../lib/live/runtime.ts")).then(({ start }) => start({ pi, ctx, inbox, requests }));
+    return runtime;
+  };
+
+  registerEntryViews(pi);
+  for (const { name, description } of FLAGS) pi.registerFlag(name, { type: "string", description });
+  pi.registerCommand("handoff:copy", {
+    description: DESCRIPTIONS.copy,
+    getArgumentCompletions: completeOptions,
+    handler: async (args, ctx) => (await wake(ctx)).command(`copy ${args}`, ctx),
+  });
+  pi.registerCommand("handoff", {
+    description: DESCRIPTIONS.handoff,
+    getArgumentCompletions: completeVerbs,
+    handler: async (args, ctx) => (await wake(ctx)).command(args, ctx),
+  });
+  pi.registerShortcut("alt+h", {
+    description: "Turn this session's automatic handoff on or off",
+    handler: async (ctx) => (await wake(ctx)).toggleAuto(),
+  });
+
+  pi.on("session_start", async ({ reason }, ctx) => {
+    if (reason === "new" && (ctx.hasUI || inbox.isMoving)) await (await wake(ctx)).arrive();
+    else if (ctx.hasUI) timer = setTimeout(() => wake(ctx).catch(() => undefined), WAKE_DELAY_MS).unref();
+  });
+  pi.on("session_shutdown", async () => {
+    clearTimeout(timer);
+    (await runtime)?.close();
+  });
+  pi.on("input", async (event, ctx) => {
+    if (inbox.intercept(event)) return { action: "handled" };
+    if (ctx.hasUI) (await wake(ctx)).noteInput(event);
+    return undefined;
+  });
+  pi.on("before_agent_start", async (event, ctx) => {
+    const prompt = event.messageType === "user" ? event.prompt : undefined;
+    // A sub-agent's or a script's run pays for loading only if a handoff may be in it.
+    const isRelevant =
+      ctx.hasUI || /## files involved/i.test(prompt ?? "") || ctx.sessionManager.getBranch().some(isConversation);
+    return isRelevant ? (await wake(ctx)).beforeRun(prompt) : undefined;
+  });
+}
+
+function isConversation(entry: { type: string }): boolean {
+  return entry.type === "message";
+}

@@ -1,0 +1,79 @@
+import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agent";
+import { Failure } from "../failure.ts";
+import { locateHandoff } from "../format/locate.ts";
+import { fileProblem } from "../host/files.ts";
+import { load } from "../host/load.ts";
+import { isWaiting, listNotes, NOTE_MINUTES, takeNote } from "../host/parked-notes.ts";
+import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage, replyOf } from "../session/branch.ts";
+import { storedEntries } from "../session/entries.ts";
+import type { Session } from "./session.ts";
+import { activateRecall } from "./tools.ts";
+
+const NOTE_INTRO =
+  "The user parked this handoff in an earlier session, as background for their message. Where the two differ, the message wins.";
+
+/** Before a run: brings in a parked note, tells of drift, and turns on recall. `prompt` is what the user sent. */
+export async function receive(
+  session: Session,
+  prompt: string | undefined,
+): Promise<BeforeAgentStartEventResult | undefined> {
+  const branch = session.branch();
+  const pasted = locateHandoff(prompt ?? "")?.handoff;
+  const earlier = arrivedHandoff(branch);
+  const note = prompt !== undefined && !pasted && isUntouched(session) ? await parkedNote(session) : undefined;
+  if (!pasted && !earlier && !note) return undefined;
+  activateRecall(session);
+
+  // A part of a chain that waited meets the workspace only with the user's first message.
+  const waited = prompt !== undefined && !branch.some(replyOf) ? earlier : undefined;
+  const arriving = pasted ?? note ?? waited;
+  const drift = arriving && (await (await load(() => import("./drift-notice.ts"))).driftNotice(session, arriving));
+  if (drift) session.say(drift, "warning");
+  if (note)
+    return {
+      message: {
+        customType: ARRIVAL_MESSAGE,
+        content: [NOTE_INTRO, note, drift].filter(Boolean).join("\n\n"),
+        display: true,
+      },
+    };
+  return drift ? { message: { customType: "handoff-drift", content: drift, display: false } } : undefined;
+}
+
+function isUntouched(session: Session): boolean {
+  const { sessionManager } = session.ctx;
+  const entries = sessionManager.getEntries();
+  return (
+    session.isAttended() &&
+    !entries.some((entry) => isUserMessage(entry) || replyOf(entry)) &&
+    storedEntries("handoff-arrival", entries).length === 0 &&
+    !sessionManager.getHeader()?.parentSession
+  );
+}
+
+export async function announceNote(session: Session): Promise<void> {
+  if (isUntouched(session) && (await listNotes(session.ctx.cwd)).some(isWaiting)) {
+    session.say("A handoff is waiting in this directory. It comes in with your first prompt.");
+  }
+}
+
+async function parkedNote(session: Session): Promise<string | undefined> {
+  try {
+    const note = await takeNote(session.ctx.cwd);
+    if (note === "expired")
+      session.say(
+        `A handoff left here is over ${NOTE_MINUTES} minutes old, so it has expired. /handoff resume still offers it.`,
+      );
+    if (typeof note !== "object") return undefined;
+    session.say("Picked up the handoff that was parked for this directory.");
+    return note.text;
+  } catch (error) {
+    session.say(
+      error instanceof Failure
+        ? error.message
+        : `The parked note could not be taken: ${fileProblem(error)}. Try /handoff resume.`,
+      "warning",
+    );
+    return undefined;
+  }
+}

@@ -1,0 +1,200 @@
+import { brakeFor } from "../auto/brakes.ts";
+import {
+  advance,
+  type ChainEffect,
+  type ChainEvent,
+  type ChainState,
+  initialChain,
+  type Reading,
+} from "../auto/chain.ts";
+import { Failure, messageOf } from "../failure.ts";
+import { load } from "../host/load.ts";
+import { isPaused } from "../host/pause.ts";
+import { contextMark } from "../session/branch.ts";
+import { storedEntries } from "../session/entries.ts";
+import type { NextPart } from "./chain-part.ts";
+import { holdMessages, releaseMessages, returnToEditor } from "./messages.ts";
+import { showProgress } from "./progress.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Session } from "./session.ts";
+
+const GO_ON_HERE = "The handoff did not take place. Go on with the task where you stopped.";
+
+/** Feeds Pi's events to the chain's state machine, and carries out its effects. */
+export class ChainDriver {
+  state: ChainState;
+  /** Why the switch last turned itself off. */
+  brake?: string;
+  private readonly runtime: Runtime;
+  private readonly session: Session;
+  private isWatching: boolean = false;
+  private writing?: AbortController;
+  private next?: NextPart;
+  /** The effects that the end of a step waits for, which is what holds the run. */
+  private effects: Promise<unknown> = Promise.resolve();
+
+  constructor(runtime: Runtime) {
+    this.runtime = runtime;
+    this.session = runtime.session;
+    // The switch belongs to the session, not to one branch of it.
+    const last = storedEntries("handoff-auto", this.session.ctx.sessionManager.getEntries()).at(-1);
+    this.state = initialChain(last?.on === true && this.session.isAttended());
+    this.brake = last?.reason;
+    if (this.state.on) this.watch();
+  }
+
+  part(): number {
+    return storedEntries("handoff-arrival", this.session.branch())[0]?.chain?.part ?? 1;
+  }
+
+  isMoving(): boolean {
+    return ["writing", "stopping", "switching"].includes(this.state.stage);
+  }
+
+  turn(on: boolean): void {
+    const { session } = this;
+    if (on && !session.isAttended())
+      throw new Failure(
+        "Auto handoff needs a saved, interactive session. Unsaved sessions and print or JSON mode are left alone.",
+      );
+    this.watch();
+    this.send(on ? { type: "on", reading: this.reading(), idle: session.ctx.isIdle() } : { type: "off" });
+    if (this.state.on !== on) return;
+    const when =
+      this.state.stage === "watching"
+        ? `at ${session.settings().autoPercent}% of the context window`
+        : "at the next safe point";
+    const paused = isPaused() ? " Everything automatic is paused, though: /handoff unpause." : "";
+    session.say(
+      on ? `Auto handoff is on: the work moves to a fresh session ${when}.${paused}` : "Auto handoff is off.",
+    );
+  }
+
+  /** One handoff at the next safe point, whatever the switch says. */
+  ask(): void {
+    this.watch();
+    this.send({ type: "ask" });
+  }
+
+  send(event: ChainEvent): void {
+    if (this.session.closed.aborted) return;
+    const [state, effects] = advance(this.state, event);
+    const wasPending = this.state.stage !== "watching";
+    this.state = state;
+    for (const effect of effects) this.effects = Promise.all([this.effects, this.perform(effect)]);
+    if (wasPending && state.stage === "watching" && event.type === "escape") {
+      this.session.say(
+        `Handoff cancelled; you stay in this session.${state.on ? " The switch is still on: /handoff auto off turns it off." : ""}`,
+      );
+    }
+    this.session.changed();
+  }
+
+  /** Listening to the end of each step costs Pi some work, so it starts only once the chain is wanted. */
+  private watch(): void {
+    if (this.isWatching) return;
+    this.isWatching = true;
+    const { pi, ctx } = this.session;
+    pi.on("turn_end", async ({ outcome }) => {
+      if (outcome !== "completed" || ctx.signal?.aborted || (!this.state.on && this.state.stage === "watching")) return;
+      this.send({ type: "safePoint", reading: this.reading() });
+      for (let awaited: unknown; awaited !== this.effects; await awaited) awaited = this.effects;
+    });
+    pi.on("turn_start", () => this.send({ type: ctx.signal?.aborted ? "escape" : "turnStart" }));
+    pi.on("agent_settled", ({ aborted }) => this.send({ type: "settled", aborted, reading: this.reading() }));
+    pi.on("model_select", () => this.send({ type: "outdated" }));
+    pi.on("session_tree", () => this.send({ type: "outdated" }));
+    pi.on("session_compact", () => this.send({ type: "outdated" }));
+    pi.on("session_before_compact", ({ reason }) => {
+      if (reason === "manual") this.send({ type: "outdated" });
+      return this.isMoving() ? { cancel: true } : undefined;
+    });
+  }
+
+  private reading(): Reading {
+    const { session } = this;
+    const { autoPercent: threshold, maxParts } = session.settings();
+    const contextWindow = session.ctx.model?.contextWindow ?? 0;
+    const brake = brakeFor({ branch: session.branch(), part: this.part(), maxParts, threshold, contextWindow });
+    return {
+      percent: session.percent(),
+      threshold,
+      paused: isPaused(),
+      brake,
+      hasQueue: session.ctx.hasPendingMessages(),
+    };
+  }
+
+  private perform(effect: ChainEffect): Promise<void> | undefined {
+    const { session } = this;
+    switch (effect.type) {
+      case "remember":
+        this.brake = effect.reason;
+        session.store("handoff-auto", { on: effect.on, reason: effect.reason });
+        if (effect.reason)
+          session.say(
+            `Auto handoff stopped and is now off: ${effect.reason}. The work stays in this session.`,
+            "warning",
+          );
+        return;
+      case "write":
+        return this.write();
+      case "abortWrite":
+        this.writing?.abort();
+        return;
+      case "stopRun":
+        session.ctx.abort();
+        return;
+      case "toEditor":
+        returnToEditor(session);
+        return;
+      case "release":
+        return releaseMessages(session, effect.resumeWork ? { kind: "goOn", text: GO_ON_HERE } : undefined);
+      case "open":
+        // Once Pi has finished with the event that got us here.
+        setTimeout(() => void this.open(effect.resumeWork));
+        return;
+    }
+  }
+
+  private async write(): Promise<void> {
+    const { session } = this;
+    const { ctx } = session;
+    const writing = new AbortController();
+    const onEscape = (): void => this.send({ type: "escape" });
+    this.writing = writing;
+    holdMessages(session);
+    // While the run is held, Escape and RPC's abort both reach us through its signal.
+    const run = ctx.signal;
+    run?.addEventListener("abort", onEscape);
+    const progress = showProgress(session, run ? undefined : onEscape);
+    try {
+      const { writeNextPart } = await load(() => import("./chain-part.ts"));
+      const next = await writeNextPart(session, { text: "", trigger: "chain", signal: writing.signal, progress });
+      writing.signal.throwIfAborted();
+      this.next = next;
+      const isOutdated = isPaused() || next.basis !== contextMark(session.branch());
+      this.send(isOutdated ? { type: "outdated" } : { type: "written", idle: ctx.isIdle() });
+    } catch (error) {
+      if (!writing.signal.aborted) this.fail(error);
+    } finally {
+      run?.removeEventListener("abort", onEscape);
+      progress.end();
+    }
+  }
+
+  private async open(resumeWork: boolean): Promise<void> {
+    try {
+      const ctx = await this.runtime.commandContext();
+      await this.next?.open(ctx, { resumeWork, on: this.state.on });
+      [this.state] = advance(this.state, { type: "switched" });
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private fail(error: unknown): void {
+    this.session.lastError = messageOf(error);
+    this.send({ type: "failed", cause: messageOf(error).replace(/\.$/, "") });
+  }
+}

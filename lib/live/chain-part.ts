@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
+import { Failure } from "../failure.ts";
+import { locateHandoff } from "../format/locate.ts";
+import { writePlan } from "../format/plan.ts";
+import { readHandoff } from "../format/read.ts";
+import { scrubberFor } from "../format/redact.ts";
+import { slugWords } from "../format/slug.ts";
+import { fileProblem, sha256, writeAtomically } from "../host/files.ts";
+import { isRealRequest, userRequests } from "../observe/requests.ts";
+import { contentText } from "../session/branch.ts";
+import { type Chain, entry, storedEntries } from "../session/entries.ts";
+import { readTranscript, textsOf } from "../session/transcript.ts";
+import { type Order, produce } from "./produce.ts";
+import type { Session } from "./session.ts";
+import { openSuccessor } from "./successor.ts";
+
+const LATEST_REQUESTS = 3;
+const GO_ON =
+  "This session takes over from the last one, which was stopped in the middle of its work. Go on with the handoff's Task and do not redo what is done. The handoff grants no permission that the user did not give.";
+
+export interface NextPart {
+  /** The state of the context that it was written from. */
+  basis: string;
+  open(ctx: ExtensionCommandContext, how: { resumeWork: boolean; on: boolean }): Promise<void>;
+}
+
+type Notes = Record<"HANDOFF.md" | "PLAN.md", string>;
+
+/** Writes the checkpoint and both notes, and gives the means to open the next part. */
+export async function writeNextPart(session: Session, order: Order): Promise<NextPart> {
+  const { checkpoint, summary } = await produce(session, order);
+  const task = readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").story.task;
+  const chain = nextLink(session);
+  const notes: Notes = { "HANDOFF.md": checkpoint.text, "PLAN.md": writePlan(chain.requests, task) };
+  const folder = join(session.ctx.cwd, ".handoff", chain.id);
+  try {
+    // Its own ignore file keeps the folder out of git without touching the user's.
+    for (const [name, text] of Object.entries({ ".gitignore": "*", ...notes }))
+      await writeAtomically(join(folder, name), `${text}\n`, { replace: true });
+  } catch (error) {
+    throw new Failure(`the notes could not be written in ${folder}: ${fileProblem(error)}`);
+  }
+
+  return {
+    basis: checkpoint.basis,
+    open: (ctx, { resumeWork, on }) =>
+      openSuccessor(session, ctx, {
+        from: ctx.sessionManager.getSessionId(),
+        parentFile: chain.rootFile,
+        name: `${chain.title} (part ${chain.part})`,
+        chain,
+        start: resumeWork ? { kind: "goOn", text: GO_ON } : { kind: "wait" },
+        notice: `Handed off to part ${chain.part}: ${summary}. The notes in .handoff/${chain.id} match the checkpoint.${resumeWork ? "" : " Waiting for you."}`,
+        prepare: (next) => fill(next, folder, notes, on),
+        onLeave: () => session.pi.appendEntry(...entry("handoff-auto", { on: false })),
+      }),
+  };
+}
+
+function nextLink(session: Session): Chain {
+  const { sessionManager } = session.ctx;
+  const branch = session.branch();
+  const steps = readTranscript(branch);
+  const scrub = scrubberFor(textsOf(steps));
+  const current = storedEntries("handoff-arrival", branch)[0]?.chain;
+
+  const all = userRequests(steps);
+  const real = all.filter(isRealRequest);
+  const pasted = steps
+    .flatMap((step) => ("handoff" in step && step.handoff ? [readHandoff(step.handoff).story.task] : []))
+    .slice(0, 1);
+  const asked = [
+    ...(current?.requests ?? pasted),
+    ...(real.length > 0 || current ? real : all).map(({ text }) => text),
+  ].map(scrub);
+  const requests = [...asked.slice(0, 1), ...asked.slice(1).slice(-LATEST_REQUESTS)];
+
+  const title = session.name()?.replace(/ \(part \d+\)$/, "") ?? slugWords(requests).join(" ");
+  // A fork of a part, or a part that hands off a second time, must not write over the first line's notes.
+  const isBranchingOff =
+    sessionManager.getHeader()?.parentSession !== current?.rootFile ||
+    storedEntries("handoff-link", sessionManager.getEntries()).length > 0;
+  const id =
+    current && !isBranchingOff && !/[\\/]|^\./.test(current.id)
+      ? current.id
+      : `${slugWords([title]).slice(0, 3).join("-")}-${randomUUID().slice(0, 8)}`;
+  return {
+    id,
+    part: (current?.part ?? 1) + 1,
+    title,
+    rootFile: current?.rootFile ?? sessionManager.getSessionFile(),
+    requests,
+  };
+}
+
+/** Puts both notes into the new session's context, then checks context and files against the checkpoint. */
+async function fill(next: SessionManager, folder: string, notes: Notes, on: boolean): Promise<string | undefined> {
+  // A user message, because Pi saves a session only once it has one.
+  next.appendMessage({ role: "user", content: [{ type: "text", text: notes["HANDOFF.md"] }], timestamp: Date.now() });
+  next.appendCustomMessageEntry("handoff-plan", notes["PLAN.md"], false);
+
+  const context = next
+    .buildSessionProjection()
+    .messages.map((message) => ("content" in message ? contentText(message.content) : ""));
+  const differing: string[] = [];
+  for (const [name, text] of Object.entries(notes)) {
+    const onDisk = await readFile(join(folder, name), "utf8").catch(() => undefined);
+    if (onDisk !== `${text}\n` || !context.includes(text)) differing.push(name);
+  }
+  const reason =
+    differing.length > 0 ? `${differing.join(" and ")} in ${folder} does not match the checkpoint` : undefined;
+  next.appendCustomEntry(...entry("handoff-verified", { matches: !reason, sha256: sha256(notes["HANDOFF.md"]) }));
+  next.appendCustomEntry(...entry("handoff-auto", { on: on && !reason, reason }));
+  return (
+    reason &&
+    `Auto handoff stopped and is now off: ${reason}. This session holds the checkpoint's own text; read it, and send a message to go on.`
+  );
+}

@@ -1,0 +1,75 @@
+import { type ExtensionCommandContext, parseArgs } from "@earendil-works/pi-coding-agent";
+import { parseCommand } from "../commands/parse.ts";
+import type { Verb } from "../commands/verbs.ts";
+import { Cancelled, Failure } from "../failure.ts";
+import { load } from "../host/load.ts";
+import type { Order } from "./produce.ts";
+import { showProgress } from "./progress.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** Runs what the user typed after `/handoff`, and turns every outcome into a notice. */
+export class Dispatcher {
+  /** Set while a command that makes a handoff or leaves the session is at work. */
+  running?: AbortController;
+  private readonly runtime: Runtime;
+
+  constructor(runtime: Runtime) {
+    this.runtime = runtime;
+  }
+
+  async run(input: string, ctx: ExtensionCommandContext): Promise<void> {
+    const { session } = this.runtime;
+    const { mode } = ctx;
+    try {
+      const { verb, order } = parseCommand(input);
+      if (!verb.makes && !verb.leaves) await (await load(verb.load)).run(this.runtime, order);
+      // The TUI keeps typed messages to itself until a command returns, and they have to move with the work.
+      else if (verb.leaves && mode === "tui") this.runAlone(verb, order, ctx).catch((error) => session.report(error));
+      else await this.runAlone(verb, order, ctx);
+    } catch (error) {
+      session.report(error);
+    }
+    if (mode === "print" && !session.closed.aborted && isLastPrompt(input)) await silenceEcho(ctx);
+  }
+
+  private async runAlone(verb: Verb, order: Order, ctx: ExtensionCommandContext): Promise<void> {
+    const { session, checkpoints } = this.runtime;
+    if (this.runtime.isBusy())
+      throw new Failure("A handoff is already being written. Wait for it, or press Escape to stop it.");
+    const running = new AbortController();
+    const { signal } = running;
+    this.running = running;
+    const progress =
+      verb.makes &&
+      showProgress(session, () => {
+        running.abort(new Cancelled());
+        if (session.writing) checkpoints.triggers.cancel();
+      });
+    try {
+      if (progress && !ctx.isIdle()) {
+        progress.stage("waiting for the current turn to finish");
+        session.say("Waiting for the current turn to finish; the handoff follows.");
+        await Promise.race([ctx.waitForIdle(), new Promise((resolve) => signal.addEventListener("abort", resolve))]);
+      }
+      const command = await load(verb.load);
+      signal.throwIfAborted();
+      if (verb.leaves && this.runtime.chain.isMoving())
+        throw new Failure("The automatic handoff is already moving the work to a new session.");
+      await command.run(this.runtime, { ...order, signal, progress });
+    } finally {
+      this.running = undefined;
+      progress?.end();
+    }
+  }
+}
+
+/** `pi -p` may be given several prompts, and the later ones need the session that they were meant for. */
+function isLastPrompt(input: string): boolean {
+  const last = parseArgs(process.argv.slice(2)).messages.at(-1) ?? "";
+  return last.replace(/^\/handoff(?::\d+)?[: ]?/, "").trim() === input.trim() && last.startsWith("/handoff");
+}
+
+/** Print mode ends by printing the session's last reply, however old, and by failing if that was an error. */
+async function silenceEcho(ctx: ExtensionCommandContext): Promise<void> {
+  if (ctx.sessionManager.buildSessionProjection().messages.at(-1)?.role === "assistant") await ctx.newSession();
+}

@@ -1,0 +1,102 @@
+import { randomUUID } from "node:crypto";
+import type { BeforeAgentStartEventResult, ExtensionCommandContext, InputEvent } from "@earendil-works/pi-coding-agent";
+import { Failure } from "../failure.ts";
+import { storedEntries } from "../session/entries.ts";
+import { announceNote, receive } from "./arrival.ts";
+import { AutoCheckpoints } from "./auto-checkpoints.ts";
+import { ChainDriver } from "./chain-driver.ts";
+import { Dispatcher } from "./dispatch.ts";
+import { restoreUnsent, returnToEditor } from "./messages.ts";
+import { showMeter } from "./meter-widget.ts";
+import { Session, type Wiring } from "./session.ts";
+import { adoptModel } from "./successor.ts";
+import { registerAgentTool } from "./tools.ts";
+
+/** Everything that lives as long as one session. The extension loads it on first need. */
+export class Runtime {
+  readonly session: Session;
+  readonly chain: ChainDriver;
+  readonly checkpoints: AutoCheckpoints;
+  readonly dispatcher: Dispatcher;
+  private commandCtx?: ExtensionCommandContext;
+  private ticket?: { code: string; redeem(ctx: ExtensionCommandContext): void };
+
+  constructor(wiring: Wiring) {
+    this.session = new Session(wiring);
+    this.chain = new ChainDriver(this);
+    this.checkpoints = new AutoCheckpoints(this);
+    this.dispatcher = new Dispatcher(this);
+  }
+
+  async command(input: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.commandCtx = ctx;
+    if (input === this.ticket?.code) this.ticket.redeem(ctx);
+    else await this.dispatcher.run(input, ctx);
+  }
+
+  /** Only a command's context can replace the session. If none has run yet, ours is run with a ticket that does nothing. */
+  async commandContext(): Promise<ExtensionCommandContext> {
+    const { pi } = this.session;
+    return (
+      this.commandCtx ??
+      new Promise((redeem) => {
+        this.ticket = { code: randomUUID(), redeem };
+        pi.sendUserMessage(`/${this.session.commandName()} ${this.ticket.code}`, { expandPromptTemplates: true });
+      })
+    );
+  }
+
+  isBusy(): boolean {
+    return this.dispatcher.running !== undefined || this.chain.isMoving();
+  }
+
+  toggleAuto(): void {
+    try {
+      this.chain.turn(!this.chain.state.on);
+    } catch (error) {
+      this.session.report(error);
+    }
+  }
+
+  async arrive(): Promise<void> {
+    const [arrival] = storedEntries("handoff-arrival", this.session.branch());
+    if (arrival) await adoptModel(this.session, arrival);
+  }
+
+  noteInput({ source }: InputEvent): void {
+    if (source !== "extension") this.checkpoints.triggers.userReturned();
+  }
+
+  beforeRun(prompt: string | undefined): Promise<BeforeAgentStartEventResult | undefined> {
+    return receive(this.session, prompt);
+  }
+
+  close(): void {
+    const { session } = this;
+    this.checkpoints.triggers.cancel();
+    this.chain.send({ type: "exit" });
+    if (!session.inbox.isMoving) returnToEditor(session);
+    session.close();
+  }
+}
+
+export function start(wiring: Wiring): Runtime {
+  const runtime = new Runtime(wiring);
+  const { session } = runtime;
+  for (const problem of session.settingProblems()) session.say(problem, "warning");
+  if (!session.ctx.hasUI) return runtime;
+
+  showMeter(runtime);
+  restoreUnsent(session);
+  session.pi.on("session_tree", () =>
+    runtime.dispatcher.running?.abort(
+      new Failure("You moved to another branch, so the handoff was stopped. Run the command again."),
+    ),
+  );
+  if (session.isAttended()) {
+    runtime.checkpoints.watch();
+    if (session.settings().agentTool) registerAgentTool(runtime);
+    announceNote(session).catch(() => undefined);
+  }
+  return runtime;
+}
