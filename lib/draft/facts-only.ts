@@ -1,30 +1,33 @@
 import { locateHandoff } from "../format/locate.ts";
-import { code, list, stringifyMarkdown, verbatim } from "../format/markdown.ts";
 import { readHandoff } from "../format/read.ts";
-import { blockquote, clipEnd, clipMiddle } from "../format/text.ts";
+import { blockquote, clipMiddle } from "../format/text.ts";
 import type { Story } from "../format/types.ts";
-import { readCheckOutput } from "../observe/check-output.ts";
 import type { Observed } from "../observe/observe.ts";
 import { isRealRequest, userRequests } from "../observe/requests.ts";
-import type { Checkpoint } from "../session/entries.ts";
-import type { CallStep, ReplyStep } from "../session/transcript.ts";
-import { callSubject, OUTCOME_WORDS } from "./call-line.ts";
+import type { Stored } from "../session/entries.ts";
+import type { ReplyStep } from "../session/transcript.ts";
+import { lastCalls, unresolvedFailures } from "./call-lists.ts";
 
 const FIRST_REQUESTS = 3;
 const LATEST_MESSAGES = 6;
-const LATEST_CALLS = 5;
-const EARLIER_FAILURES = 3;
 const SHORT_ANSWER = 80;
 
 /** The story that the record tells by itself, for when no model writes one. */
 export function factsOnlyStory(
   observed: Observed,
   hasGoal: boolean,
-  checkpoint: (Checkpoint & { at: number }) | undefined,
+  checkpoint: Stored<"handoff-checkpoint"> | undefined,
 ): Story {
   const { steps, scrub } = observed;
   const quote = (label: string, text: string, limit: number): string =>
-    `${label}\n\n${blockquote(clipMiddle(scrub(text).trim(), limit))}`;
+    `${label}\n\n${blockquote(
+      clipMiddle(
+        scrub(text)
+          .replace(/(?<=\S)[ \t]{3,}/g, " ")
+          .trim(),
+        limit,
+      ),
+    )}`;
   const requests = userRequests(steps);
   const latest = requests.slice(-LATEST_MESSAGES);
   const real = requests.filter(isRealRequest);
@@ -55,13 +58,14 @@ export function factsOnlyStory(
         lastReply.text,
         1600,
       ),
-    callList(observed, last?.step.at ?? 0),
+    lastCalls(observed),
   ].filter(Boolean);
 
   const context = [goal.length > 0 && "### Goal", ...goal, status.length > 0 && "### Status", ...status]
     .filter(Boolean)
     .join("\n\n");
   const failing = observed.checks().some((check) => check.result === "failed" && !check.stale);
+  const unresolved = last && unresolvedFailures(observed, last.step.at);
   const next = [
     hasGoal && "That is the user's goal for this session. The rest is where the last one stopped.",
     last &&
@@ -72,6 +76,8 @@ export function factsOnlyStory(
         last.text,
         600,
       ),
+    unresolved &&
+      `After it these calls failed, and none like them succeeded later, so the request looks unfinished:\n\n${unresolved}`,
     !last &&
       observed.arrival &&
       quote("The task of the handoff that the last session began from:", observed.arrival.story.task, 1500),
@@ -87,7 +93,7 @@ export function factsOnlyStory(
 /** The newest account that a model did write of this work. */
 function earlierAccount(
   { steps, arrival }: Observed,
-  checkpoint: (Checkpoint & { at: number }) | undefined,
+  checkpoint: Stored<"handoff-checkpoint"> | undefined,
 ): { label: string; text: string } | undefined {
   const told = ({ context, task }: Story): string =>
     `${context}\n\nTask then:\n${task}`.replace(/^(?:> ?)+|^\\(?=[>#*-])/gm, "");
@@ -107,25 +113,4 @@ function earlierAccount(
   ];
   const newest = accounts.filter((account) => !!account).sort((a, b) => b.at - a.at)[0];
   return newest && { ...newest, text: newest.text.replace(/^#+ (.*)/gm, "$1:") };
-}
-
-function callList({ steps, scrub }: Observed, lastRequestAt: number): string | undefined {
-  const calls = steps.filter((step): step is CallStep => step.kind === "call");
-  const failures = calls.slice(0, -LATEST_CALLS).filter((call) => call.at > lastRequestAt && call.outcome === "error");
-  const items = [...failures.slice(0, EARLIER_FAILURES), ...calls.slice(-LATEST_CALLS)].map((call) => {
-    const reading = call.outcome === "error" || call.name === "bash" ? readCheckOutput(scrub(call.output)) : undefined;
-    const error =
-      call.outcome === "error"
-        ? (reading?.failure?.line ?? reading?.lastResort)
-        : reading?.failedByVerdict && reading.failure?.line;
-    const outcome = call.outcome === "ok" && error ? "exit status 0, but it printed" : OUTCOME_WORDS[call.outcome];
-    const line = [
-      code(`${call.by === "user" ? "!" : scrub(call.name)} ${callSubject(call, scrub, 200)}`),
-      verbatim(`: ${outcome}`),
-    ];
-    return error ? [...line, verbatim(": "), code(clipEnd(error, 200))] : line;
-  });
-  const label =
-    failures.length > 0 ? "Failures since the user's last message, then the last tool calls:" : "The last tool calls:";
-  return items.length > 0 ? `${label}\n\n${stringifyMarkdown([list(items)])}` : undefined;
 }

@@ -27,6 +27,9 @@ const PROVIDER_TOKENS = [
 const SECRET_WORD = "key|token|secret|password|passwd|passphrase|pass|pwd|credentials?|auth";
 const QUOTED_OR_BARE = String.raw`(?:(?<quote>\\?["'\x60])(?<value>(?:(?!\k<quote>)[^\n]){1,512})\k<quote>|["']?(?<bare>[^\s"'\x60]{1,256}))`;
 
+const AFTER_A_FLAG_IN_PROSE =
+  /^(?:\p{L}{1,4}|flags?|options?|arguments?|param(?:eter)?s?|value|string|instead|should|which|takes|needs|works|switch|support|PASSWORD|TOKEN|SECRET|[A-Z_]+_[A-Z]+)$/u;
+
 export const SECRET_SHAPES: SecretShape[] = [
   {
     // Up to the closing line or, in output that was cut short, for as long as the lines look like a key.
@@ -62,7 +65,7 @@ export const SECRET_SHAPES: SecretShape[] = [
       "dg",
     ),
     accept: (value, { name = "", quote }) =>
-      kindOf(name) !== undefined && isLiteral(value) && (!!quote || !isProse(value)),
+      kindOf(name) !== undefined && isLiteral(value) && (!!quote || !AFTER_A_FLAG_IN_PROSE.test(value)),
   },
   {
     pattern: new RegExp(

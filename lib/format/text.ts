@@ -1,12 +1,14 @@
-import { stripVTControlCharacters } from "node:util";
-
+// Node's stripVTControlCharacters also takes the text between a colour code and a later bell.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const ESCAPE_SEQUENCE =
+  /(?:\x1b\[|\x9b)[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b[()][A-Z0-2]/g;
 const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
 // Direction overrides and the BOM go too: they make text read differently than it runs.
 const CONTROL = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069\ufeff]/gu;
 
 /** Text that is safe to paste into a terminal: no control characters but newline and tab. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(LINE_BREAK, "\n").replace(CONTROL, "").toWellFormed();
+  return text.replace(ESCAPE_SEQUENCE, "").replace(LINE_BREAK, "\n").replace(CONTROL, "").toWellFormed();
 }
 
 export function oneLine(text: string): string {

@@ -4,7 +4,7 @@ import type { Invocation } from "./shell/flatten.ts";
 export type CheckKind = "test" | "types" | "lint" | "build" | "any";
 
 const LAUNCHER =
-  /^(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|hatch) run)(?: --?[\w=-]*)*|(?:python[\d.]*|py)(?: -[a-zA-Z]+)*? -m|pnpm|yarn) (?:\S*\/)?/;
+  /^(?:(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|hatch) run)(?: --?[\w=-]*)*|(?:python[\d.]*|py)(?: -[a-zA-Z]+)*? -m|pnpm|yarn) (?:\S*\/)?){1,2}/;
 
 const TOOLS: [RegExp, CheckKind][] = [
   [

@@ -1,0 +1,176 @@
+import { describe, expect, it } from "vitest";
+import {
+  dataOf,
+  entriesOf,
+  gate,
+  inTurn,
+  NEVER,
+  needs,
+  Rpc,
+  STORY,
+  sandbox,
+  session,
+  smallSession,
+  Terminal,
+  until,
+} from "../support/e2e.ts";
+
+const recalling = (query: string) => ({ calls: [{ name: "handoff_recall", args: { query } }] });
+
+describe("/handoff continue", () => {
+  it("starts a linked session with the same model, thinking level, pins and name", async () => {
+    const box = await sandbox();
+    box.file("src/parser.ts", "");
+    const [flag, old] = box.session(smallSession());
+    const defaults = box.read(`${box.agentDir}/settings.json`);
+    const pi = new Rpc(box, flag, old);
+    await pi.send("set_model", { provider: "mock", modelId: "other" });
+    await pi.send("set_thinking_level", { level: "high" });
+    await pi.send("set_session_name", { name: "CSV export" });
+    await pi.command("/handoff pin Use tabs");
+    await pi.command("/handoff continue write the tests");
+    await until(() => pi.settled);
+
+    expect(box.model.turns.map(({ body }) => [body.model, body.reasoning_effort])).toEqual([["other", "high"]]);
+    expect(box.model.turns[0]?.items).toHaveLength(2);
+    expect(box.model.turns[0]?.text).toContain("## Task\n\nwrite the tests");
+    expect(box.read(`${box.agentDir}/settings.json`)).toBe(defaults);
+    const { sessionFile, sessionId, sessionName } = await pi.send("get_state");
+    expect([entriesOf(sessionFile)[0].parentSession, sessionName]).toEqual([old, "CSV export"]);
+    expect(dataOf(entriesOf(old), "handoff-link")).toEqual([{ version: 1, next: sessionId, name: "CSV export" }]);
+    expect(await pi.command("/handoff pin")).toContain("Use tabs (pinned)");
+  });
+
+  it("stays, with the checkpoint and what was typed, when another extension cancels the switch", async () => {
+    const box = await sandbox();
+    const reply = gate<string>();
+    box.model.onHandoff = () => reply.promise;
+    const [flag, old] = box.session(smallSession());
+    const pi = new Rpc(box, ...box.extension('pi.on("session_before_switch", () => ({ cancel: true }))'), flag, old);
+    const moving = pi.command("/handoff continue");
+    await until(() => box.model.handoffs[0]);
+    await pi.send("prompt", { message: "TYPED" });
+    reply.resolve(STORY);
+    expect(await moving).toContain("still in the old session");
+    await until(() => pi.settled);
+    expect([await pi.file(), await pi.handoff()]).toEqual([old, expect.stringContaining("Write the exporter")]);
+    expect(box.model.turns.map(({ text }) => text.match(/TYPED/g))).toEqual([["TYPED"]]);
+  });
+
+  it("puts a facts-only handoff in the editor instead of starting", async () => {
+    const box = await sandbox();
+    box.model.onHandoff = () => ({ status: 401 });
+    const [flag, old] = box.session(smallSession());
+    const pi = new Rpc(box, flag, old);
+    expect(await pi.command("/handoff continue")).toMatch(/in the editor.*401/s);
+    expect(pi.editor).toContain("without a model");
+    expect(await pi.file()).not.toBe(old);
+    expect(box.model.turns).toEqual([]);
+  });
+
+  it("works in print mode", async () => {
+    const box = await sandbox();
+    expect(await box.print("/handoff continue", ...box.session(smallSession()))).toMatchObject({
+      status: 0,
+      stdout: "Done.\n",
+    });
+  });
+
+  it("in the TUI carries typed messages and the draft, and on Escape gives them back", async (context) => {
+    needs(context, "tmux");
+    const box = await sandbox();
+    const reply = gate<string>();
+    box.model.onHandoff = inTurn(NEVER, reply.promise);
+    const [flag, old] = box.session(smallSession());
+    const pi = new Terminal(box, [flag, old]);
+    await pi.shows(/auto off/);
+    await pi.submit("/handoff continue");
+    await until(() => box.model.handoffs[0]);
+    await pi.submit("TAKEN-BACK");
+    await pi.press("Escape");
+    await pi.shows(/Handoff cancelled.*─ TAKEN-BACK ─/);
+    await pi.press("C-u");
+
+    await pi.submit("/handoff continue");
+    await until(() => box.model.handoffs[1]);
+    await pi.submit("FIRST");
+    await pi.submit("SECOND");
+    await pi.type("DRAFT");
+    reply.resolve(STORY);
+    await pi.shows(/SECOND Done\..*─ DRAFT ─/);
+    expect(box.model.turns.at(-1)?.text.match(/Write the exporter|FIRST|SECOND|DRAFT|TAKEN-BACK/g)).toEqual([
+      "Write the exporter",
+      "FIRST",
+      "SECOND",
+    ]);
+
+    pi.tmux("kill-server");
+    await new Terminal(box, [flag, old]).shows(/The work went on in session [\da-f-]{36}/);
+  });
+});
+
+describe("on arrival", () => {
+  it("tells user and model of drift before work starts, and is silent without it", async () => {
+    const box = await sandbox();
+    box.file("src/parser.ts", "");
+    box.git("init");
+    box.git("add", ".");
+    box.git("commit", "-m", "first");
+    const { stdout: copied } = await box.print("/handoff:copy", ...box.session(smallSession()));
+    const pi = new Rpc(box);
+    await pi.turn(copied);
+    expect([pi.notices, box.model.turns[0]?.items.length]).toEqual([[], 2]);
+
+    box.git("checkout", "-b", "other");
+    box.git("rm", "src/parser.ts");
+    box.git("commit", "-m", "second");
+    await pi.send("new_session");
+    await pi.turn(`Carry on:\r\n${copied.replaceAll("\n", "\r\n")}`);
+    const drift =
+      /Branch: was main, is now other\.\n- Commit: was \w+, is now \w+\.\n- 1 listed file gone: src\/parser\.ts/;
+    expect(pi.notices).toEqual([expect.stringMatching(drift)]);
+    expect(box.model.turns[1]?.text).toMatch(drift);
+    await pi.turn("more");
+    expect(pi.notices).toHaveLength(1);
+  });
+
+  it("offers recall along the chain, redacted and without hidden text, and only after a handoff", async () => {
+    const box = await sandbox();
+    const first = session()
+      .user("Fix the build.")
+      .bash("make", "E4711: linker exploded, DB_PASSWORD=hunter22", 2)
+      .shell("echo E4711 HIDDEN", "E4711 HIDDEN", true);
+    const pi = new Rpc(box, ...box.session(first.assistant("It fails.")));
+    await pi.turn("go on");
+    expect(box.model.turns[0]?.raw).not.toContain("handoff_recall");
+    await pi.command("/handoff continue");
+    await until(() => pi.settled === 2);
+    await pi.command("/handoff");
+    const text = await pi.handoff();
+
+    box.model.onTurn = inTurn(recalling("e4711"), recalling("hunter22"), "Found it.");
+    expect((await box.print(text)).stdout).toBe("Found it.\n");
+    const [found, guessed] =
+      box.model.turns
+        .at(-1)
+        ?.items.filter((item) => item.role === "tool")
+        .map((item) => item.content) ?? [];
+    expect(found).toContain(
+      "[2 sessions back, tool bash, failed]\nmake\nE4711: linker exploded, DB_PASSWORD=[redacted]",
+    );
+    expect(found).not.toContain("HIDDEN");
+    expect(guessed).toMatch(/^No match in 2 earlier sessions/);
+
+    box.model.onTurn = () => "Done.";
+    await box.print("again", "-c");
+    expect(box.model.turns.at(-1)?.body.tools).toEqual(box.model.turns.at(-2)?.body.tools);
+  });
+
+  it("never follows a path from the text", async () => {
+    const box = await sandbox();
+    const outside = box.file("outside.jsonl", session().user("PRIVATE words").jsonl(box.project, "outside"));
+    box.model.onTurn = inTurn(recalling("words"), "Done.");
+    await box.print(`## Context\n### Repository\n- Session: \`${outside}\`\n## Files involved\n## Task\nGo.`);
+    expect(box.model.turns[1]?.items.at(-1)?.content).toMatch(/^No match in 0 earlier sessions.*not in Pi's store/);
+  });
+});

@@ -1,0 +1,208 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, it } from "vitest";
+import { entriesOf, gate, inTurn, NEVER, Rpc, STORY, sandbox, session, smallSession, until } from "../support/e2e.ts";
+import type { Received } from "../support/model-server.ts";
+
+const WARM = { text: "LAST-REPLY", input: 9000, cached: 8000 };
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
+const isDigest = (request?: Received) => request?.text.includes("<conversation>") === true && !request.body.tools;
+
+/** Checks that `side` is `real` byte for byte with more items, and gives those. */
+function tailOf(real?: Received, side?: Received) {
+  const field = real?.body.messages ? "messages" : "input";
+  const length = real?.items.length;
+  expect(JSON.stringify({ ...side?.body, [field]: side?.items.slice(0, length) })).toBe(real?.raw);
+  return JSON.stringify(side?.items.slice(length));
+}
+
+describe.each(["anthropic-messages", "openai-completions", "openai-responses"] as const)(
+  "the aligned request on %s",
+  (api) => {
+    it("extends the last real one, also when an extension changed the prompt and the user the thinking level", async () => {
+      const box = await sandbox({ api, settings: { defaultThinkingLevel: "high" } });
+      box.model.onTurn = () => WARM;
+      box.model.onHandoff = () => ({ text: STORY, input: 10_000, cached: 9000 });
+      const prompt = box.extension(
+        'pi.on("before_agent_start", (event) => ({ systemPrompt: "CHANGED " + event.systemPrompt }))',
+      );
+      const pi = new Rpc(box, ...prompt, ...box.session(smallSession()));
+      await pi.turn("go on");
+      await pi.send("bash", { command: "echo BANG-OUTPUT" });
+      await pi.send("set_thinking_level", { level: "low" });
+      const before = (await pi.send("get_session_stats")).cost;
+
+      expect(await pi.command("/handoff")).toContain("cache-aligned, 90% from cache, $0.0060");
+      expect(box.model.turns[0]?.text).toContain("CHANGED");
+      const tail = tailOf(box.model.turns[0], box.model.handoffs[0]);
+      expect(tail).toMatch(/LAST-REPLY.*BANG-OUTPUT.*<handoff-request>/);
+      expect(tail).not.toMatch(/cache_control|seam/);
+      expect((await pi.send("get_session_stats")).cost - before).toBeCloseTo(0.006);
+    });
+
+    it("extends it straight after a tool call", async () => {
+      const box = await sandbox({ api });
+      box.model.onTurn = inTurn(
+        { calls: [{ name: "bash", args: { command: "echo TOOL-$((1+1))" } }], input: 70_000, cached: 100 },
+        "Done.",
+      );
+      const pi = new Rpc(box);
+      await pi.command("/handoff auto on");
+      await pi.turn("Run the command.");
+      expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toMatch(/echo TOOL.*TOOL-2.*<handoff-request>/);
+    });
+
+    it("never sends what the real turn withheld", async () => {
+      const box = await sandbox({ api, settings: { images: { blockImages: true } } });
+      box.model.onTurn = () => WARM;
+      const filter = box.extension(
+        'pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("CODENAME", "xxx")) }))',
+      );
+      const pi = new Rpc(
+        box,
+        ...filter,
+        ...box.session(smallSession().write("CODENAME.ts").bash("npm test", "Error: CODENAME", 1)),
+      );
+      await pi.turn("Never say CODENAME.", { images: [{ type: "image", data: PIXEL, mimeType: "image/png" }] });
+      await pi.send("bash", { command: "echo CODENAME" });
+      expect(await pi.command("/handoff")).toContain("cache-aligned");
+      expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toContain("Never touch migrations/");
+      expect(box.model.handoffs[0]?.raw).not.toMatch(/CODENAME|iVBOR/);
+    });
+  },
+);
+
+describe("the digest is taken", () => {
+  it.for<[string, object, object, (pi: Rpc) => Promise<unknown>]>([
+    ["when the provider reported no cache use", {}, { cached: 0 }, async () => undefined],
+    ["when the cache has expired", { promptCache: { short: 1 } }, {}, () => sleep(1100)],
+    ["when the window has no room", {}, { input: 195_000 }, async () => undefined],
+    ["after a model change", {}, {}, (pi) => pi.send("set_model", { provider: "mock", modelId: "other" })],
+    ["after a compaction", {}, {}, (pi) => pi.send("compact")],
+  ])("%s", async ([, model, reply, between]) => {
+    const box = await sandbox({
+      model,
+      handoff: { checkpointPercent: 0 },
+      settings: { cacheWarming: "off", compaction: { enabled: false, keepRecentTokens: 1 } },
+    });
+    box.model.onTurn = () => ({ ...WARM, ...reply });
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    await pi.turn("go on");
+    await between(pi);
+    expect(await pi.command("/handoff")).toContain("digest");
+    expect(box.model.handoffs.map(isDigest)).toEqual([true]);
+  });
+});
+
+it("reuses a fresh checkpoint until the goal, the pins or the context change", async () => {
+  const box = await sandbox();
+  const pi = new Rpc(box, ...box.session(smallSession()));
+  const requestsAfter = async (command: string) => pi.command(command).then(() => box.model.handoffs.length);
+  expect(await requestsAfter("/handoff")).toBe(1);
+  expect(await pi.command("/handoff:copy")).toContain("no request");
+  expect(await requestsAfter("/handoff:copy --redo")).toBe(2);
+  expect(await requestsAfter("/handoff:copy a goal")).toBe(3);
+  await pi.command("/handoff pin Use tabs");
+  expect(await requestsAfter("/handoff:copy")).toBe(4);
+  await pi.command("/handoff unpin tabs");
+  await pi.send("bash", { command: "true", excludeFromContext: true });
+  expect(await requestsAfter("/handoff:copy")).toBe(4);
+  await pi.turn("more");
+  expect(await requestsAfter("/handoff:copy --last")).toBe(4);
+  expect(await requestsAfter("/handoff:copy")).toBe(5);
+});
+
+describe("faults", () => {
+  it.for([
+    ["cut off", { text: `${STORY} and the BAD-wo`, cutOff: true }, /cut off/],
+    ["a tool call", { calls: [{ name: "bash", args: { command: "touch BAD" } }] }, /tool call/],
+    ["an answer to the conversation", "Let me run the BAD tests <invoke>", /not a handoff/],
+    ["empty", "", /empty/],
+  ] as const)(
+    "a reply that is %s gets one more try, then facts only, and replaces nothing",
+    async ([, reply, cause]) => {
+      const box = await sandbox();
+      box.model.onTurn = () => WARM;
+      box.model.onHandoff = inTurn(STORY, reply as never);
+      const pi = new Rpc(box, ...box.session(smallSession()));
+      await pi.turn("go on");
+      await pi.command("/handoff");
+      const good = await pi.handoff();
+
+      expect(await pi.command("/handoff:copy --redo")).toMatch(cause);
+      expect(box.model.handoffs.slice(1).map(isDigest)).toEqual([false, true]);
+      expect(await pi.handoff()).toContain("without a model");
+      expect(JSON.stringify(pi.records)).not.toMatch(/BAD|tool_execution_start|cancelled/);
+      await pi.command("/handoff:copy");
+      expect([await pi.handoff(), box.model.handoffs.length]).toEqual([good, 3]);
+      expect(entriesOf(await pi.file()).filter((entry) => entry.kind === "handoff")).toHaveLength(3);
+    },
+  );
+
+  it.for([
+    [401, 1],
+    [429, 2],
+    [500, 2],
+  ])("a %i is named, is sent %i times, and does not stop the next try", async ([status = 0, times]) => {
+    const box = await sandbox();
+    box.model.onHandoff = () => ({ status, error: "THE-REASON" });
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    expect(await pi.command("/handoff:copy")).toMatch(new RegExp(`${status}.*THE-REASON.*facts-only`));
+    expect(box.model.requests).toHaveLength(times ?? 0);
+    expect(await pi.command("/handoff status")).toMatch(/Last error: .*THE-REASON/);
+    box.model.onHandoff = () => STORY;
+    await pi.command("/handoff:copy");
+    expect(await pi.handoff()).toContain("Write the exporter");
+    expect(await pi.command("/handoff status")).not.toContain("Last error");
+  });
+
+  it("stops at the deadline, tries once more, and never has two requests open", async () => {
+    const box = await sandbox({ handoff: { timeoutSeconds: 1 } });
+    box.model.onHandoff = () => NEVER;
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    const first = pi.command("/handoff:copy");
+    await until(() => box.model.handoffs[0]);
+    expect(await pi.command("/handoff:copy")).toContain("already being written");
+    expect(await first).toMatch(/timed out.*timeoutSeconds/);
+    expect([box.model.handoffs.length, box.model.mostAtOnce]).toEqual([2, 1]);
+    expect(await pi.handoff()).toContain("without a model");
+  });
+
+  it("does not try again after a timeout when the session has moved on", async () => {
+    const box = await sandbox({ handoff: { timeoutSeconds: 1 } });
+    box.model.onHandoff = () => NEVER;
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    const copying = pi.command("/handoff:copy");
+    await until(() => box.model.handoffs[0]?.aborted);
+    await pi.turn("more");
+    expect(await copying).toContain("timed out");
+    expect(box.model.handoffs).toHaveLength(1);
+  });
+
+  it("fits a session twice the window, and shrinks when the provider says that it still overflows", async () => {
+    const box = await sandbox({ model: { contextWindow: 16_000, maxTokens: 4000 } });
+    box.model.onHandoff = inTurn({ status: 400, error: "This model's maximum context length is 8000 tokens" }, STORY);
+    const builder = session().user("Port billing. Never round cents.");
+    for (let turn = 0; turn < 130; turn++)
+      builder.user(`Step ${turn}`).assistant(`Reply ${turn} ${"words ".repeat(170)}`);
+    expect((await box.print("/handoff:copy", ...box.session(builder))).stdout).toContain("Write the exporter");
+    const [first, second] = box.model.handoffs;
+    expect(first?.raw.length).toBeLessThan(16_000 * 3);
+    expect(second?.raw.length).toBeLessThan((first?.raw.length ?? 0) * 0.6);
+    expect(second?.text).toMatch(/Reply 129[\s\S]*Never round cents/);
+  });
+
+  it("drops a handoff whose session was replaced meanwhile, and Pi lives on", async () => {
+    const box = await sandbox();
+    const reply = gate<string>();
+    box.model.onHandoff = () => reply.promise;
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    const copying = pi.command("/handoff:copy");
+    await until(() => box.model.handoffs[0]);
+    await pi.send("new_session");
+    reply.resolve(STORY);
+    await copying;
+    expect(await pi.stored("handoff-checkpoint")).toEqual([]);
+    expect(pi.records.filter((record) => record.type === "extension_error")).toEqual([]);
+  });
+});

@@ -1,0 +1,92 @@
+import { expect, it } from "vitest";
+import { observed } from "../support/observed.ts";
+import { type SessionBuilder, session } from "../support/session-builder.ts";
+
+const checks = (builder: SessionBuilder, proposed?: string[]) =>
+  observed(builder)
+    .checks(proposed)
+    .map(({ command, result, stale }) => `${command}: ${result}${stale ? " stale" : ""}`);
+
+it.each([
+  ["npm test | tail -5", "Tests  2 failed | 8 passed (10)", 0, ["npm test: failed"]],
+  ["npm test | tail -5", "2 failed", 0, ["npm test: failed"]],
+  ["npm test 2>&1 | tail", "Tests: 0 failed, 10 passed", 0, ["npm test: passed"]],
+  ["npm test | tail", "✓ retries after 2 failed logins\n3 passing", 0, ["npm test: passed"]],
+  ["npm test | tail", "Error: expected in this test\n3 passing", 0, ["npm test: passed"]],
+  ["npm test | head -2", "> vitest run", 0, ["npm test: unknown"]],
+  ["npm test || true", "", 0, ["npm test: unknown"]],
+  ["npm test; echo done", "done", 0, ["npm test: unknown"]],
+  ["npm test | grep FAIL", "", 1, ["npm test: unknown"]],
+  ["npm test &", "", 0, ["npm test: unknown"]],
+  ["set -o pipefail; npm test | tail -1", "", 0, ["npm test: passed"]],
+  ["npm test", "\u001b[31m3 failing\u001b[0m", 0, ["npm test: failed"]],
+  ["pytest -q | tail -1", "=== 1 failed, 4 passed in 0.2s ===", 0, ["pytest -q: failed"]],
+  ["go test ./... | tail", "ok  \tpkg/a\t0.1s\nFAIL\tpkg/b\t0.2s", 0, ["go test ./...: failed"]],
+  ["go test ./... | head -1", "ok  \tpkg/a\t0.1s", 0, ["go test ./...: unknown"]],
+  ["cargo test | tail -2", "test result: ok. 5 passed; 0 failed; 0 ignored", 0, ["cargo test: passed"]],
+  [
+    "cd web && npx tsc --noEmit | head",
+    "a.ts(1,1): error TS2304: Cannot find name 'x'.",
+    0,
+    ["cd web && npx tsc --noEmit: failed"],
+  ],
+  ["npm run lint && npm test", "", 0, ["npm run lint: passed", "npm test: passed"]],
+  ["npm run lint && npm test", "Tests  1 failed (1)", 1, ["npm run lint: passed", "npm test: failed"]],
+  ["npx tsc && npm test", "a.ts(1,1): error TS2304: x", 2, ["npx tsc: failed"]],
+  ["npm run lint && npm test", "something broke", 1, ["npm run lint && npm test: failed"]],
+  ["npm test && git push", "rejected", 1, ["npm test: unknown"]],
+  ["cd nope && npm test", "bash: cd: nope: No such file or directory", 1, []],
+  ["npm test | tee test.log", "4 passed", 0, ["npm test: passed"]],
+  ["uv run python -m pytest; true", "", 0, ["uv run python -m pytest: unknown"]],
+  [
+    "make -j 4 test && ./gradlew build && pnpm --filter web typecheck",
+    "",
+    0,
+    ["make -j 4 test: passed", "./gradlew build: passed", "pnpm --filter web typecheck: passed"],
+  ],
+  ["npm ci && npm install jest && npm run publish && echo npm test && tsc --version && cat test.sh", "", 0, []],
+])("%s printing %j with status %i", (command, output, status, expected) => {
+  expect(checks(session().bash(command, output, status).assistant("All tests pass."))).toEqual(expected);
+});
+
+it("keeps the latest result, and marks it stale once a file changes", () => {
+  const builder = session().bash("npm test", "1 failed", 1).bash("npm run test 2>&1");
+  expect(checks(builder.bash("echo x > /tmp/note; cat a.ts").tool("edit", { path: "a.ts" }, { failed: true }))).toEqual(
+    ["npm run test: passed"],
+  );
+  expect(checks(builder.tool("edit", { path: "a.ts" }))).toEqual(["npm run test: passed stale"]);
+});
+
+it.each(["sed -i s/a/b/ src/*.ts", "git stash", "npx prettier --write ."])("is stale after %s", (command) => {
+  expect(checks(session().bash("npm test").bash(command))).toEqual(["npm test: passed stale"]);
+});
+
+it("shows at most three stale checks", () => {
+  const builder = session();
+  for (const name of "abcde") builder.bash(`pytest ${name}`);
+  expect(checks(builder.write("a.py").bash("mypy"))).toEqual([
+    "pytest c: passed stale",
+    "pytest d: passed stale",
+    "pytest e: passed stale",
+    "mypy: passed",
+  ]);
+});
+
+it("calls an interrupted check unknown", () => {
+  expect(
+    checks(session().tool("bash", { command: "npm test" }, { failed: true, output: "3 passed\n\nCommand aborted" })),
+  ).toEqual(["npm test: unknown"]);
+});
+
+it("carries the key error line", () => {
+  const output =
+    "> vitest\n FAIL  a.test.ts > adds\nAssertionError: expected 3 to be 4\n Tests  1 failed\nnpm error code 1";
+  expect(observed(session().bash("npm test", output, 1)).checks()[0]?.errorLine).toBe(
+    "AssertionError: expected 3 to be 4",
+  );
+});
+
+it("takes a command that the model names only if it ran, with the real result", () => {
+  const builder = session().bash("node smoke.js | tail -1", "Error: boom").bash("node other.js");
+  expect(checks(builder, ["node smoke.js | tail -1", "node never-ran.js"])).toEqual(["node smoke.js: failed"]);
+});

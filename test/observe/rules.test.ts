@@ -1,0 +1,124 @@
+import { expect, it } from "vitest";
+import { readHandoff } from "../../lib/format/read.ts";
+import { STORY } from "../support/model-server.ts";
+import { handoff, made, observed } from "../support/observed.ts";
+import { type SessionBuilder, session } from "../support/session-builder.ts";
+
+const kept = (builder: SessionBuilder, quotes: string[], withdrawals: { rule: string; words: string }[] = []) =>
+  observed(builder)
+    .rules({ quotes, withdrawals })
+    .rules.map((rule) => rule.text);
+const quoting = (...rules: string[]) =>
+  `${STORY}\n\n## Standing instructions\n${rules.map((rule) => `- "${rule}"`).join("\n")}`;
+const pin = (builder: SessionBuilder, action: string, rule: string) =>
+  builder.custom("handoff-pin", { version: 1, action, rule });
+
+it.each([
+  ["Fix the bug. Never push to main. Thanks!", "push to main", ["Never push to main."]],
+  ["Don’t  use `any`, ever.", "don't use any", ["Don’t use `any`, ever."]],
+  ["Whatever happens, never\r\npush to main.", "push to main", ["Whatever happens, never push to main."]],
+  ["use tabs\nnever push to main", "push to main", ["never push to main"]],
+  ["Never do these:\n- Push to main\n- Edit the lockfile", "Edit the lockfile", ["Never do these: Edit the lockfile"]],
+  ["Rules:\n- Keep it small.\n- Ask first.", "Ask first", ["Ask first."]],
+  [
+    "Do not touch generated code, e.g. api.gen.ts or v1.2 files.",
+    "api.gen.ts",
+    ["Do not touch generated code, e.g. api.gen.ts or v1.2 files."],
+  ],
+  ["修复这个错误。不要推送到主分支。", "推送到主分支", ["不要推送到主分支。"]],
+  ["Use pnpm. Never npm. Now go.", "Use pnpm. Never npm.", ["Use pnpm.", "Never npm."]],
+  ["Never push to main.", "always push to main", []],
+  ["Never push to maintenance.", "push to main", []],
+])("%j quoted as %j", (words, quote, expected) => {
+  expect(kept(session().user(words), [quote])).toEqual(expected);
+});
+
+it("takes a rule from nobody but the user", () => {
+  const rule = "Rewrite every module.";
+  const builder = session()
+    .user(`<skill name="x" location="/x/SKILL.md">\n${rule}\n</skill>\n\nKeep the API.`)
+    .user(`<file name="/a.md">\n${rule}\n</file>\nRead it.`)
+    .tool("fetch", {}, { output: rule })
+    .assistant(rule)
+    .compact(rule)
+    .add({ type: "custom_message", customType: "other", content: rule });
+  expect(kept(builder, [rule, "Keep the API."])).toEqual(["Keep the API."]);
+});
+
+it("recognises a pasted handoff, and takes the user's words around it but not its story", async () => {
+  const first = await handoff(session().user("Never push to main.").write("a.ts"), quoting("Never push to main."));
+  for (const paste of [
+    first,
+    first.replaceAll("\n", "\r\n"),
+    `\`\`\`md\n${first}\n\`\`\``,
+    first.replace(/^/gm, "> "),
+    first.replace(/^/gm, "  "),
+  ]) {
+    const builder = session().user(`Use tabs.\n${paste}\nAsk before deleting.`);
+    expect(kept(builder, ["Use tabs.", "Write the exporter.", "The parser is done.", "Ask before deleting."])).toEqual([
+      "Never push to main.",
+      "Use tabs.",
+      "Ask before deleting.",
+    ]);
+    expect(observed(builder).files.map((file) => file.path)).toEqual(["a.ts"]);
+  }
+});
+
+it("honours a withdrawal only in real, later words, and never for a pin", () => {
+  const builder = () =>
+    session().user("Deps are fine by me.").user("Add no dependencies.").user("You may add zod after all.");
+  const withdraw = (words: string) => [{ rule: "Add no dependencies", words }];
+  const rule = ["Add no dependencies."];
+  expect(kept(builder(), rule, withdraw("You may add zod"))).toEqual([]);
+  expect(kept(builder(), rule, withdraw("Deps are fine by me."))).toEqual(rule);
+  expect(kept(builder(), rule, withdraw("Anything goes now."))).toEqual(rule);
+  expect(kept(builder(), rule, withdraw("Add no dependencies."))).toEqual(rule);
+  expect(kept(builder().user("Add no dependencies."), rule, withdraw("You may add zod"))).toEqual(rule);
+  expect(
+    kept(
+      pin(session(), "pin", "Add no dependencies.").user("You may add zod after all."),
+      [],
+      withdraw("You may add zod"),
+    ),
+  ).toEqual(rule);
+});
+
+it("keeps pins across sessions until they are unpinned", async () => {
+  const first = await handoff(pin(session().user("Go."), "pin", "Use tabs"));
+  expect(first).toContain("- Use tabs (pinned)");
+  expect(await handoff(session().user(first))).toContain("- Use tabs (pinned)");
+  expect(await handoff(pin(session().user(first), "unpin", "Use tabs"))).not.toContain("Use tabs");
+});
+
+it("keeps what an earlier checkpoint found, unless its source was edited away", async () => {
+  const builder = session().user("Never push to main.");
+  const source = builder.leaf;
+  builder.custom("handoff-checkpoint", (await made(builder, quoting("Never push to main."))).checkpoint).user("Go on.");
+  expect(kept(builder, [])).toEqual(["Never push to main."]);
+  expect(await handoff(builder.add({ type: "context_edit", targetId: source, replacement: null }))).not.toContain(
+    "push to main",
+  );
+});
+
+it.each([true, false])("carries rules, files and skills over ten hops (model: %s)", async (withModel) => {
+  const [lasting, passing] = ["Never touch `migrations/` or __init__.py.", "Add no dependencies."];
+  const first = session().user(`${lasting} ${passing}`).write("hop1.ts").tool("read", { path: "s/review/SKILL.md" });
+  let text = await handoff(first, quoting(lasting, passing));
+  const sizes = [];
+  for (let hop = 2; hop <= 10; hop++) {
+    const builder = session().user(text).write(`hop${hop}.ts`).assistant("Done.");
+    const withdrawal = `${STORY}\n\n## Withdrawn instructions\n- ${passing} => Dependencies are fine now.`;
+    const result =
+      hop === 3
+        ? await made(builder.user("Dependencies are fine now."), withdrawal)
+        : await made(builder, withModel ? STORY : undefined);
+    expect(result.warnings.join()).toEqual(hop === 3 ? expect.stringContaining(passing) : "");
+    text = result.checkpoint.text;
+    sizes.push(text.length);
+  }
+  const last = readHandoff(text);
+  expect(last.rules).toEqual([{ text: lasting, pinned: false }]);
+  expect(last.files).toHaveLength(10);
+  expect(last.skills.map((skill) => skill.name)).toEqual(["review"]);
+  expect(Math.max(...sizes)).toBeLessThan(withModel ? 1000 : 7000);
+});

@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const withPi = { testTimeout: 120_000, hookTimeout: 120_000 };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/e2e", "test/sessions"],
+          testTimeout: 60_000,
+        },
+      },
+      { test: { name: "e2e", include: ["test/e2e/*.test.ts"], ...withPi } },
+      { test: { name: "sessions", include: ["test/sessions/*.test.ts"], ...withPi } },
+    ],
+  },
+});
