@@ -9,7 +9,7 @@ export async function run(runtime: Runtime, order: Order): Promise<void> {
   const ctx = await runtime.commandContext();
   holdMessages(session);
   try {
-    const { checkpoint, summary } = await produce(session, { ...order, isCheckpoint: true });
+    const { checkpoint, summary, warnings } = await produce(session, { ...order, verb: "continue" });
     const isFactsOnly = checkpoint.route === "facts";
     if (isFactsOnly && !ctx.hasUI) {
       throw new Failure(
@@ -22,6 +22,7 @@ export async function run(runtime: Runtime, order: Order): Promise<void> {
       parentFile: ctx.sessionManager.getSessionFile(),
       name: session.name(),
       start: { kind: isFactsOnly ? "editor" : "prompt", text: checkpoint.text },
+      warnings,
       notice: isFactsOnly
         ? `The facts-only handoff is in the editor (${summary}). Read it, then press Enter to start.`
         : `Continuing in a new session: ${summary}. The old one is in /resume.`,

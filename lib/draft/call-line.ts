@@ -8,8 +8,8 @@ export function callSubject({ args }: CallStep, scrub: Scrub, limit: number): st
   return clipMiddle(oneLine(scrub(main ?? JSON.stringify(args))), limit, 0.75);
 }
 
-export const OUTCOME_WORDS: Record<CallStep["outcome"], string> = {
-  ok: "ok",
-  error: "failed",
-  unanswered: "no result",
-};
+/** A command is never just "ok": behind a pipe it may have failed with exit status 0. */
+export function outcomeOf({ outcome, args }: CallStep): string {
+  if (outcome === "ok") return typeof args.command === "string" ? "exit status 0" : "ok";
+  return outcome === "error" ? "failed" : "no result, so it may not have run";
+}

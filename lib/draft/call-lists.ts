@@ -4,7 +4,7 @@ import { clipEnd } from "../format/text.ts";
 import { readCheckOutput } from "../observe/check-output.ts";
 import type { Observed } from "../observe/observe.ts";
 import type { CallStep } from "../session/transcript.ts";
-import { callSubject, OUTCOME_WORDS } from "./call-line.ts";
+import { callSubject, outcomeOf } from "./call-line.ts";
 
 const LATEST_CALLS = 5;
 const MAX_FAILURES = 3;
@@ -40,7 +40,7 @@ function callList(calls: CallStep[], scrub: Scrub): string {
     const hidesFailure = call.outcome === "ok" && failure?.kind !== undefined && !SEARCH.test(kindOf(call));
     const error = call.outcome === "error" || hidesFailure ? (failure?.line ?? lastResort) : undefined;
     const subject = code(`${call.by === "user" ? "!" : scrub(call.name)} ${callSubject(call, scrub, 200)}`);
-    const outcome = verbatim(`: ${hidesFailure ? "exit status 0, but it printed" : OUTCOME_WORDS[call.outcome]}`);
+    const outcome = verbatim(`: ${outcomeOf(call)}${hidesFailure ? ", but it printed" : ""}`);
     return error ? [subject, outcome, verbatim(": "), code(clipEnd(error, 200))] : [subject, outcome];
   });
   return stringifyMarkdown([list(items)]);

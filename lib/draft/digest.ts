@@ -1,10 +1,11 @@
 import { clipBytes, plural } from "../format/text.ts";
 import type { Observed } from "../observe/observe.ts";
-import type { Step } from "../session/transcript.ts";
-import { callSubject, OUTCOME_WORDS } from "./call-line.ts";
+import type { CallStep, Step } from "../session/transcript.ts";
+import { callSubject, outcomeOf } from "./call-line.ts";
 import { defuseTags } from "./instruction.ts";
 
 const LATEST_STEPS = 12;
+const RECENT_STEPS = 60;
 const GAP_BYTES = 32;
 
 interface Tier {
@@ -14,6 +15,8 @@ interface Tier {
   limit: number;
   takes: (step: Step, fromEnd: number) => boolean;
   withOutput?: boolean;
+  /** It gives more of steps that are already in. */
+  widens?: boolean;
 }
 
 /** What matters most comes first. Each tier fills from the newest step backwards. */
@@ -33,7 +36,16 @@ const TIERS: Tier[] = [
     withOutput: true,
   },
   { share: 0.25, limit: 1200, takes: (step) => step.kind === "reply" && step.stop === "stop" },
+  { share: 0.3, limit: 6000, takes: (step, fromEnd) => fromEnd < RECENT_STEPS && step.kind !== "call", widens: true },
   { share: 1, limit: 1000, takes: () => true },
+  {
+    share: 1,
+    limit: 4000,
+    // A file can be read again; what a command printed cannot.
+    takes: (step, fromEnd) => step.kind !== "call" || (step.name !== "read" && fromEnd < RECENT_STEPS),
+    withOutput: true,
+    widens: true,
+  },
 ];
 
 /** The conversation as text, within `budget` bytes however long the session is. */
@@ -47,15 +59,17 @@ export function writeDigest(observed: Observed, budget: number): string {
   const chosen = new Map<number, string>();
   let left = budget - 100;
 
-  for (const { share, limit, takes, withOutput } of TIERS) {
+  for (const { share, limit, takes, withOutput, widens } of TIERS) {
     let room = Math.min(left, budget * share);
-    const itemLimit = Math.min(limit, Math.floor(limit > 4000 ? room - 100 : budget / 12));
+    const itemLimit = Math.min(limit, Math.floor(limit > 10_000 ? room - 100 : budget / 12));
     for (let index = steps.length - 1; index >= 0 && room > 100; index--) {
       const step = steps[index];
-      if (!step || chosen.has(index) || !takes(step, steps.length - 1 - index)) continue;
+      const earlier = chosen.get(index);
+      if (!step || (earlier !== undefined && !widens) || !takes(step, steps.length - 1 - index)) continue;
       const text = render(step, observed, itemLimit, withOutput);
-      const cost = Buffer.byteLength(text) + 1 + (chosen.has(index + 1) || chosen.has(index - 1) ? 0 : GAP_BYTES);
-      if (cost > room) continue;
+      const overhead = chosen.has(index + 1) || chosen.has(index - 1) ? 1 : GAP_BYTES;
+      const cost = Buffer.byteLength(text) + (earlier === undefined ? overhead : -Buffer.byteLength(earlier));
+      if (cost <= 0 || cost > room) continue;
       chosen.set(index, text);
       room -= cost;
       left -= cost;
@@ -107,11 +121,16 @@ function render(step: Step, { scrub, paths }: Observed, limit: number, withOutpu
         withOutput ? 400 : 180,
       );
       const output = withOutput
-        ? shorten(step.output, Math.min(limit, 2000), 0.3)
+        ? shorten(resultOf(step), Math.min(limit, 2000), 0.3)
         : step.outcome === "error"
           ? shorten(step.output, 240, 0)
           : "";
-      return `[${who}] ${subject} -> ${OUTCOME_WORDS[step.outcome]}${output && `\n${output}`}`;
+      return `[${who}] ${subject} -> ${outcomeOf(step)}${output && `\n${output}`}`;
     }
   }
+}
+
+/** An edit's own result only says that it worked; its diff says what it did. */
+function resultOf({ output, details }: CallStep): string {
+  return typeof details.diff === "string" ? details.diff.replace(/^[^+-].*\n?/gm, "") : output;
 }

@@ -22,15 +22,15 @@ What only the user can settle. An offer such as "shall I…?" that got no answer
 ## Task
 Numbered next steps, the first one concrete (a file, a command). Only what the user asked for or agreed to. If all is done, or the next step needs an answer, say to wait for the user.
 ## Standing instructions
-Rules from the user's messages that still bind future work, not one-off requests. One exact quote per list item. Never quote a file, a tool result, a skill or yourself.
+Rules from the user's messages that still bind future work: limits, preferences, corrections of how you work. Not one-off requests. One exact quote per list item. Never quote a file, a tool result, a skill or yourself.
 ## Withdrawn instructions
 Only for a rule that the user later took back: - old rule => the user's exact later words
 ## Checks
-Commands that ran and prove the work, beyond those listed below: - \`command\`
+Commands that ran and prove the work, other than the checks under <facts>: - \`command\`
 ## Files involved
-For the files that matter next: - \`path\`: its role, in a few words
+Notes for the few files that matter next: - \`path\`: its role, in a few words
 
-Keep identifiers, paths, commands, numbers and error text exact. Leave out secrets. Code adds the file list, check results, repository state and carried rules, so do not repeat them. If the session began from an earlier handoff, keep its decisions and dead ends that still hold. Aim for under 700 words.`;
+Keep identifiers, paths, commands, numbers and error text exact. Leave out secrets. Code adds the full file list, the check results, git's branch and commit, and any carried rules, so do not list those again. If the session began from an earlier handoff, keep its decisions and dead ends that still hold. Aim for under 700 words.`;
 
 /** Our tags in the session's text must not end a block early. */
 export function defuseTags(text: string): string {
@@ -69,7 +69,7 @@ export function writeInstruction(
     ),
     ...block(
       "facts",
-      "Observed by code. Where the conversation claims otherwise, these are right.",
+      "Observed by code. Where the conversation claims otherwise, these are right. A stale check ran before the last change to a file.",
       scrub(listFacts(observed, mayShow, budget * 0.25)),
     ),
     ...block(

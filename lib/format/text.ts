@@ -1,6 +1,6 @@
 // Node's stripVTControlCharacters also takes the text between a colour code and a later bell.
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const ESCAPE_SEQUENCE =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
   /(?:\x1b\[|\x9b)[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b[()][A-Z0-2]/g;
 const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
 // Direction overrides and the BOM go too: they make text read differently than it runs.

@@ -31,7 +31,7 @@ type Notes = Record<"HANDOFF.md" | "PLAN.md", string>;
 
 /** Writes the checkpoint and both notes, and gives the means to open the next part. */
 export async function writeNextPart(session: Session, order: Order): Promise<NextPart> {
-  const { checkpoint, summary } = await produce(session, order);
+  const { checkpoint, summary, warnings } = await produce(session, order);
   const task = readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").story.task;
   const chain = nextLink(session);
   const notes: Notes = { "HANDOFF.md": checkpoint.text, "PLAN.md": writePlan(chain.requests, task) };
@@ -54,6 +54,7 @@ export async function writeNextPart(session: Session, order: Order): Promise<Nex
         chain,
         start: resumeWork ? { kind: "goOn", text: GO_ON } : { kind: "wait" },
         notice: `Handed off to part ${chain.part}: ${summary}. The notes in .handoff/${chain.id} match the checkpoint.${resumeWork ? "" : " Waiting for you."}`,
+        warnings,
         prepare: (next) => fill(next, folder, notes, on),
         onLeave: () => session.pi.appendEntry(...entry("handoff-auto", { on: false })),
       }),

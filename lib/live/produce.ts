@@ -22,8 +22,8 @@ export interface Order {
   review?: boolean;
   last?: boolean;
   redo?: boolean;
-  /** Storing it is the point, so it is stored in print mode too. */
-  isCheckpoint?: boolean;
+  /** These two write to the session by nature, so they do in print mode too. */
+  verb?: "checkpoint" | "continue";
   signal?: AbortSignal;
   progress?: Progress;
 }
@@ -31,8 +31,9 @@ export interface Order {
 export interface Produced {
   checkpoint: Checkpoint;
   summary: string;
+  /** Already said. A command that leaves the session says them again, since the screen is cleared. */
+  warnings: string[];
   reused: boolean;
-  stored: boolean;
 }
 
 export function lastHandoff(session: Session): Checkpoint {
@@ -76,13 +77,15 @@ async function serve(session: Session, order: Order & { signal: AbortSignal }): 
 
   if (!reusable && !order.noModel) session.lastError = made.cause;
   if (made.cause && order.trigger !== "command") throw new Failure(made.cause);
+  if (made.cause && fresh && order.verb === "checkpoint") {
+    throw new Failure(`No new checkpoint was written: ${made.cause}. The earlier one is kept, and is still fresh.`);
+  }
   if (made.cause) {
     const kept = fresh
       ? "The earlier checkpoint is still fresh, and is used unless you say --redo."
       : "Run the command again to retry.";
-    session.say(
+    made.warnings.unshift(
       `No story was written: ${made.cause}. This is the facts-only handoff, made without a model. ${kept}`,
-      "warning",
     );
   }
   for (const warning of made.warnings) session.say(warning, "warning");
@@ -91,12 +94,12 @@ async function serve(session: Session, order: Order & { signal: AbortSignal }): 
   order.signal.throwIfAborted();
   const isStored = checkpointsOn(session.branch()).at(-1)?.text === checkpoint.text && reusable !== undefined;
   // In print mode the session file may be open elsewhere.
-  const stored = !isStored && (ctx.hasUI || order.isCheckpoint === true) && store(session, checkpoint);
+  if (!isStored && (ctx.hasUI || order.verb)) store(session, checkpoint);
   return {
     checkpoint,
     summary: summarise(ctx, checkpoint, reusable ? "reused" : spent),
+    warnings: made.warnings,
     reused: reusable !== undefined,
-    stored,
   };
 }
 
@@ -106,7 +109,7 @@ function make(session: Session, order: Order & { signal: AbortSignal }, spent: U
   const onUsage = (usage: Usage): void => {
     if (session.closed.aborted || usage.input + usage.output + usage.cacheRead + usage.cacheWrite === 0) return;
     spent.push(usage);
-    if (ctx.hasUI || order.isCheckpoint) pi.appendUsage({ kind: "handoff", provider, model: id, usage });
+    if (ctx.hasUI || order.verb) pi.appendUsage({ kind: "handoff", provider, model: id, usage });
   };
   return makeHandoff({
     branch: session.branch(),
@@ -148,16 +151,14 @@ async function review(session: Session, checkpoint: Checkpoint, { progress }: Or
 }
 
 /** A session file that cannot be written must not cost the user the handoff. */
-function store(session: Session, checkpoint: Checkpoint): boolean {
+function store(session: Session, checkpoint: Checkpoint): void {
   try {
     session.store("handoff-checkpoint", checkpoint);
-    return true;
   } catch (error) {
     session.say(
       `The handoff could not be written to the session file: ${messageOf(error)}. Copy it before you quit Pi.`,
       "warning",
     );
-    return false;
   }
 }
 

@@ -15,6 +15,7 @@ export interface Successor {
   chain?: Chain;
   start: Start;
   notice: string;
+  warnings?: string[];
   /** Fills the new session before it starts. Gives a reason when it must not start. */
   prepare?(next: SessionManager): Promise<string | undefined>;
   /** The last chance to write to the old session. */
@@ -58,6 +59,7 @@ export async function openSuccessor(
       async withSession(next) {
         try {
           const isHeldBack = obstacle !== undefined || start.kind === "editor";
+          for (const warning of successor.warnings ?? []) next.ui.notify(warning, "warning");
           next.ui.notify(obstacle ?? successor.notice, isHeldBack ? "warning" : "info");
           const unsent = isHeldBack
             ? [...(start.kind === "editor" ? [start.text] : []), ...inbox.takeAll().map(({ text }) => text)]

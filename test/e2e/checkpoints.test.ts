@@ -38,7 +38,9 @@ it("keeps a checkpoint and pins across restart, reload, fork and moves in the tr
 });
 
 it("stays fresh, and aligned, through Pi's cache warming", async () => {
-  const box = await sandbox({ api: "anthropic-messages", model: { promptCache: { short: 12 } } });
+  // Pi warms only a cache that is dear enough to lose.
+  const cost = { input: 30, output: 150, cacheRead: 3, cacheWrite: 37.5 };
+  const box = await sandbox({ api: "anthropic-messages", model: { promptCache: { short: 12 }, cost } });
   box.model.onTurn = () => ({ text: "Done.", input: 130_000, cached: 129_000 });
   const pi = new Rpc(box, ...box.session(smallSession()));
   await pi.turn("go on");

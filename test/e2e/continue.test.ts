@@ -62,7 +62,7 @@ describe("/handoff continue", () => {
     box.model.onHandoff = () => ({ status: 401 });
     const [flag, old] = box.session(smallSession());
     const pi = new Rpc(box, flag, old);
-    expect(await pi.command("/handoff continue")).toMatch(/in the editor.*401/s);
+    expect(await pi.command("/handoff continue")).toMatch(/401.*in the editor/s);
     expect(pi.editor).toContain("without a model");
     expect(await pi.file()).not.toBe(old);
     expect(box.model.turns).toEqual([]);

@@ -1,0 +1,54 @@
+import { convertToLlm, SessionManager, serializeConversation } from "@earendil-works/pi-coding-agent";
+import { Rpc } from "../test/support/rpc.ts";
+import { Sandbox } from "../test/support/sandbox.ts";
+import type { Figure } from "./measure.ts";
+
+const CACHE_READ_PRICE = 0.1;
+
+/** Sizes are those of the JSON that goes over the wire, without image data. */
+function size(value: unknown): number {
+  return JSON.stringify(value, (key, inner) => (key === "data" ? "" : inner)).length;
+}
+
+/** Real Pi on one session: a handoff with a cold cache, a real turn, a handoff with a warm one, and a repeat. */
+export async function costFigures(
+  name: string,
+  open: (sandbox: Sandbox) => string[],
+  hasTargets: boolean,
+): Promise<Figure[]> {
+  const sandbox = await new Sandbox().setUp({
+    api: "anthropic-messages",
+    model: { contextWindow: 1_000_000 },
+    settings: { cacheWarming: "off" },
+  });
+  try {
+    sandbox.model.onTurn = ({ body }) => ({ text: "Ready.", input: Math.round(size(body) / 4), cached: 1000 });
+    const pi = new Rpc(sandbox, "--model", "mock/main", ...open(sandbox));
+    await pi.command("/handoff");
+    await pi.turn("Where are we?");
+    await pi.command("/handoff");
+    await pi.command("/handoff:copy");
+
+    const { messages } = SessionManager.open(await pi.file()).buildSessionProjection();
+    const baseline = size(serializeConversation(convertToLlm(messages)));
+    const [cold, warm, ...repeats] = sandbox.model.handoffs;
+    const [real] = sandbox.model.turns;
+    const shared = JSON.stringify({ ...warm?.body, messages: warm?.items.slice(0, real?.items.length) });
+    const cached = shared === real?.raw ? size(real.body) : 0;
+    const fresh = size(warm?.body) - cached;
+    const figure = (label: string, value: number, target: number): Figure => ({
+      name: `${name}: ${label}`,
+      value: value / baseline,
+      atMost: hasTargets ? target : undefined,
+      detail: `${Math.round(value / 1000)}k of ${Math.round(baseline / 1000)}k characters`,
+    });
+    return [
+      figure("warm, new input", fresh, 0.05),
+      figure("warm, billed", fresh + cached * CACHE_READ_PRICE, 0.2),
+      figure("cold, request size", size(cold?.body), 0.25),
+      { name: `${name}: requests for a fresh checkpoint`, value: repeats.length, atMost: 0, detail: "" },
+    ];
+  } finally {
+    await sandbox.tearDown();
+  }
+}

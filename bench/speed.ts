@@ -1,0 +1,91 @@
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { Rpc } from "../test/support/rpc.ts";
+import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
+import { generatedSession } from "./generated.ts";
+import { type Figure, median, sideBySide, timed } from "./measure.ts";
+
+const ms = (time: number): string => `${Math.round(time)} ms`;
+
+/** From the spawn until Pi answers over RPC. */
+async function startUp(sandbox: Sandbox, load: string[], args: string[] = []): Promise<{ pi: Rpc; time: number }> {
+  sandbox.load = load;
+  const start = performance.now();
+  const pi = new Rpc(sandbox, ...args);
+  await pi.send("get_state");
+  return { pi, time: performance.now() - start };
+}
+
+async function startUpTime(sandbox: Sandbox, load: string[], args?: string[]): Promise<number> {
+  const { pi, time } = await startUp(sandbox, load, args);
+  await pi.quit();
+  return time;
+}
+
+/** The first command of a new process, so that loading our modules is in it. */
+async function firstUseTime(sandbox: Sandbox, args: string[]): Promise<number> {
+  const { pi } = await startUp(sandbox, ["-e", PACKAGE], args);
+  const time = await timed(() => pi.command("/handoff --no-model"));
+  if (!pi.notices.some((notice) => notice.includes("facts only")))
+    throw new Error(`No handoff was made: ${pi.notices}`);
+  await pi.quit();
+  return time;
+}
+
+export async function startUpFigure(sandbox: Sandbox): Promise<Figure> {
+  const [bare = 0, ours = 0] = await sideBySide(
+    31,
+    () => startUpTime(sandbox, []),
+    () => startUpTime(sandbox, ["-e", PACKAGE]),
+  );
+  return {
+    name: "start-up, against bare Pi",
+    value: ours / bare,
+    atMost: 1.1,
+    detail: `${ms(ours)} against ${ms(bare)}`,
+  };
+}
+
+export async function firstUseFigure(sandbox: Sandbox, name: string, open: () => string[]): Promise<Figure> {
+  const [bare = 0, ours = 0] = await sideBySide(
+    11,
+    () => startUpTime(sandbox, [], open()),
+    () => firstUseTime(sandbox, open()),
+  );
+  return {
+    name: `${name}: first --no-model, against Pi's start-up`,
+    value: ours / bare,
+    atMost: 1,
+    detail: `${ms(ours)} against ${ms(bare)}`,
+  };
+}
+
+export function scaleFigures(sandbox: Sandbox): Figure[] {
+  const measure = (entries: number): { time: number; memory: number; file: number } => {
+    const [, path] = sandbox.session(generatedSession(entries));
+    const args = ["--expose-gc", "--no-warnings", join(import.meta.dirname, "pipeline.ts"), path];
+    const runs = [1, 2, 3].map(() => JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })));
+    return {
+      time: median(runs.map((run) => run.time)),
+      memory: median(runs.map((run) => run.memory)),
+      file: statSync(path).size,
+    };
+  };
+  const [small, large] = [measure(2000), measure(20_000)];
+  const mb = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+  return [
+    {
+      name: "20,000 entries against 2,000: time",
+      value: large.time / small.time,
+      atMost: 12,
+      detail: `${ms(large.time)} against ${ms(small.time)}`,
+    },
+    {
+      name: "20,000 entries: extra memory against the file",
+      value: large.memory / large.file,
+      atMost: 2,
+      detail: `${mb(large.memory)} against ${mb(large.file)}`,
+    },
+  ];
+}
