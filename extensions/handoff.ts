@@ -1,7 +1,6 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { completeOptions, completeVerbs, DESCRIPTIONS, FLAGS } from "../lib/commands/verbs.ts";
 import { registerEntryViews } from "../lib/host/entry-views.ts";
-import { Inbox } from "../lib/host/inbox.ts";
 import { watchRequests } from "../lib/host/last-request.ts";
 import { load } from "../lib/host/load.ts";
 import type { Runtime } from "../lib/live/runtime.ts";
@@ -9,15 +8,12 @@ import type { Runtime } from "../lib/live/runtime.ts";
 /** Lets Pi finish starting before the meter and the triggers load. */
 const WAKE_DELAY_MS = 100;
 
-// At module level, because it carries typed messages from one session's instance to the next.
-const inbox = new Inbox();
-
 export default function handoff(pi: ExtensionAPI): void {
   const requests = watchRequests(pi);
   let runtime: Promise<Runtime> | undefined;
   let timer: NodeJS.Timeout | undefined;
   const wake = (ctx: ExtensionContext): Promise<Runtime> => {
-    runtime ??= load(() => import("../lib/live/runtime.ts")).then(({ start }) => start({ pi, ctx, inbox, requests }));
+    runtime ??= load(() => import("../lib/live/runtime.ts")).then(({ start }) => start({ pi, ctx, requests }));
     return runtime;
   };
 
@@ -39,7 +35,8 @@ export default function handoff(pi: ExtensionAPI): void {
   });
 
   pi.on("session_start", async ({ reason }, ctx) => {
-    if (reason === "new" && (ctx.hasUI || inbox.isMoving)) await (await wake(ctx)).arrive();
+    const isSuccessor = reason === "new" && ctx.sessionManager.getEntries().some((entry) => entry.type === "custom");
+    if (isSuccessor || (reason === "new" && ctx.hasUI)) await (await wake(ctx)).arrive();
     else if (ctx.hasUI) timer = setTimeout(() => wake(ctx).catch(() => undefined), WAKE_DELAY_MS).unref();
   });
   pi.on("session_shutdown", async () => {
@@ -47,19 +44,23 @@ export default function handoff(pi: ExtensionAPI): void {
     (await runtime)?.close();
   });
   pi.on("input", async (event, ctx) => {
-    if (inbox.intercept(event)) return { action: "handled" };
-    if (ctx.hasUI) (await wake(ctx)).noteInput(event);
-    return undefined;
+    // During a switch `ctx` may be stale, so it is not touched once the runtime is there.
+    const awake = await (runtime ?? (ctx.hasUI ? wake(ctx) : undefined));
+    return awake?.takesInput(event) ? { action: "handled" } : undefined;
   });
   pi.on("before_agent_start", async (event, ctx) => {
     const prompt = event.messageType === "user" ? event.prompt : undefined;
     // A sub-agent's or a script's run pays for loading only if a handoff may be in it.
-    const isRelevant =
-      ctx.hasUI || /## files involved/i.test(prompt ?? "") || ctx.sessionManager.getBranch().some(isConversation);
+    const isRelevant = ctx.hasUI || mayHoldHandoff(prompt) || ctx.sessionManager.getBranch().some(mayBringHandoff);
     return isRelevant ? (await wake(ctx)).beforeRun(prompt) : undefined;
   });
 }
 
-function isConversation(entry: { type: string }): boolean {
-  return entry.type === "message";
+function mayHoldHandoff(content: unknown): boolean {
+  return /## +files involved/i.test(JSON.stringify(content ?? ""));
+}
+
+function mayBringHandoff(entry: SessionEntry): boolean {
+  if (entry.type === "custom_message") return mayHoldHandoff(entry.content);
+  return entry.type === "message" && entry.message?.role === "user" && mayHoldHandoff(entry.message.content);
 }

@@ -1,8 +1,9 @@
-import { SECRET_SHAPES } from "./secret-shapes.ts";
+import { SECRET_SHAPES, type SecretShape } from "./secret-shapes.ts";
 import { escapeRegExp, printable } from "./text.ts";
 
 const PLACEHOLDER = "[redacted]";
 const MAX_REMEMBERED = 500;
+const NAMED_SHAPES = SECRET_SHAPES.filter((shape) => !shape.selfEvident);
 
 type Span = [start: number, end: number];
 
@@ -16,7 +17,7 @@ export type Scrub = (text: string) => string;
 export function scrubberFor(sources: Iterable<string>): Scrub {
   const known = new Set<string>();
   for (const source of sources) {
-    for (const [start, end] of secretSpans(source)) {
+    for (const [start, end] of secretSpans(source, NAMED_SHAPES)) {
       const value = source.slice(start, end);
       if (known.size < MAX_REMEMBERED && isDistinctive(value)) known.add(value);
     }
@@ -43,16 +44,16 @@ function isDistinctive(value: string): boolean {
 function redact(text: string): string {
   let result = "";
   let done = 0;
-  for (const [start, end] of secretSpans(text).sort((a, b) => a[0] - b[0])) {
+  for (const [start, end] of secretSpans(text, SECRET_SHAPES).sort((a, b) => a[0] - b[0])) {
     if (start >= done) result += text.slice(done, start) + PLACEHOLDER;
     done = Math.max(done, end);
   }
   return result + text.slice(done);
 }
 
-function secretSpans(text: string): Span[] {
+function secretSpans(text: string, shapes: SecretShape[]): Span[] {
   const spans: Span[] = [];
-  for (const { pattern, accept } of SECRET_SHAPES) {
+  for (const { pattern, accept } of shapes) {
     pattern.lastIndex = 0;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const { value, bare } = match.indices?.groups ?? {};

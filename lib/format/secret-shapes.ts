@@ -4,6 +4,8 @@
  */
 export interface SecretShape {
   pattern: RegExp;
+  /** The secret is recognised by its own look, wherever it is repeated. */
+  selfEvident?: true;
   accept?: (value: string, groups: Record<string, string | undefined>) => boolean;
 }
 
@@ -37,7 +39,10 @@ export const SECRET_SHAPES: SecretShape[] = [
       /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){0,20}(?<value>(?:(?!-----)[\s\S]){1,16000}?(?=(?:\s|\\[rn]){0,20}-----END)|(?:[\w+/=]{16,100}(?:\s|\\[rn]){0,10}){1,400})/dg,
     accept: (value) => /[A-Za-z\d+/]{12}/.test(value),
   },
-  { pattern: new RegExp(String.raw`(?<![\w-])(?:${PROVIDER_TOKENS.map((token) => token.source).join("|")})`, "dg") },
+  {
+    pattern: new RegExp(String.raw`(?<![\w-])(?:${PROVIDER_TOKENS.map((token) => token.source).join("|")})`, "dg"),
+    selfEvident: true,
+  },
   { pattern: /:\/\/[^\s:/@"']{0,128}:(?<value>[^\s/"']{1,256})@(?=[\w[])/dg, accept: isLiteral },
   { pattern: /:\/\/(?<value>[A-Za-z\d_-]{24,256})@/dg },
   { pattern: /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]{20,256})/dg },

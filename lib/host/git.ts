@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Repository } from "../format/types.ts";
@@ -29,10 +30,16 @@ export async function projectRoot(cwd: string): Promise<string> {
 
 export async function readGit(cwd: string): Promise<GitState> {
   try {
-    const [status, prefix] = await Promise.all([
-      git(cwd, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=all", "-z"),
-      git(cwd, "rev-parse", "--show-prefix"),
-    ]);
+    const status = await git(
+      cwd,
+      "status",
+      "--porcelain=v2",
+      "--branch",
+      "--no-ahead-behind",
+      "--untracked-files=all",
+      "-z",
+    );
+    const prefix = existsSync(resolve(cwd, ".git")) ? "" : await git(cwd, "rev-parse", "--show-prefix");
     return parseStatus(status, prefix.replace(/\n$/, ""));
   } catch (error) {
     const { code, killed, stderr = "" } = error as { code?: unknown; killed?: boolean; stderr?: string };

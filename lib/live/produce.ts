@@ -111,12 +111,14 @@ function make(session: Session, order: Order & { signal: AbortSignal }, spent: U
     spent.push(usage);
     if (ctx.hasUI || order.verb) pi.appendUsage({ kind: "handoff", provider, model: id, usage });
   };
+  // With no model to wait for, git can answer while the session is being read.
+  const early = order.noModel ? readRepository(session) : undefined;
   return makeHandoff({
     branch: session.branch(),
     paths: session.paths(),
     goal: order.text,
     trigger: order.trigger,
-    repository: () => readRepository(session),
+    repository: () => early ?? readRepository(session),
     async draft(observed, goal) {
       if (order.noModel) return { route: "facts", cause: "" };
       const { draftWithModel } = await load(() => import("./author.ts"));

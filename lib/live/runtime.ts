@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { BeforeAgentStartEventResult, ExtensionCommandContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../failure.ts";
+import { Inbox } from "../host/inbox.ts";
 import { storedEntries } from "../session/entries.ts";
 import { announceNote, receive } from "./arrival.ts";
 import { AutoCheckpoints } from "./auto-checkpoints.ts";
@@ -12,6 +13,9 @@ import { Session, type Wiring } from "./session.ts";
 import { adoptModel } from "./successor.ts";
 import { registerAgentTool } from "./tools.ts";
 
+// At module level, because it carries typed messages from one session's runtime to the next.
+const inbox = new Inbox();
+
 /** Everything that lives as long as one session. The extension loads it on first need. */
 export class Runtime {
   readonly session: Session;
@@ -22,7 +26,7 @@ export class Runtime {
   private ticket?: { code: string; redeem(ctx: ExtensionCommandContext): void };
 
   constructor(wiring: Wiring) {
-    this.session = new Session(wiring);
+    this.session = new Session(wiring, inbox);
     this.chain = new ChainDriver(this);
     this.checkpoints = new AutoCheckpoints(this);
     this.dispatcher = new Dispatcher(this);
@@ -63,8 +67,10 @@ export class Runtime {
     if (arrival) await adoptModel(this.session, arrival);
   }
 
-  noteInput({ source }: InputEvent): void {
-    if (source !== "extension") this.checkpoints.triggers.userReturned();
+  /** True when the message is held for the next session. */
+  takesInput(event: InputEvent): boolean {
+    if (event.source !== "extension") this.checkpoints.triggers.userReturned();
+    return inbox.intercept(event);
   }
 
   beforeRun(prompt: string | undefined): Promise<BeforeAgentStartEventResult | undefined> {

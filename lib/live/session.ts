@@ -14,7 +14,6 @@ import { type EntryData, type EntryType, entry } from "../session/entries.ts";
 export interface Wiring {
   pi: ExtensionAPI;
   ctx: ExtensionContext;
-  inbox: Inbox;
   requests: RequestWatch;
 }
 
@@ -33,7 +32,7 @@ export class Session {
   onChange?: () => void;
   private readonly closing = new AbortController();
 
-  constructor({ pi, ctx, inbox, requests }: Wiring) {
+  constructor({ pi, ctx, requests }: Wiring, inbox: Inbox) {
     this.pi = pi;
     this.ctx = ctx;
     this.inbox = inbox;

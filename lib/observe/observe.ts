@@ -52,6 +52,9 @@ export function observe(branch: SessionEntry[], paths: Paths): Observed {
     else if (step.kind === "call") applyToolCall(step, workspace);
   }
 
+  const checksWith = (proposed: string[]): Check[] =>
+    latestChecks(shellCalls, proposed, workspace.ledger.changes, paths);
+  const usualChecks = checksWith([]);
   const scrub = scrubberFor(textsOf(steps));
   const { sources, earlier } = ruleSourcesOf(branch, steps, arrivals, scrub);
   return {
@@ -62,7 +65,7 @@ export function observe(branch: SessionEntry[], paths: Paths): Observed {
     skills: workspace.skills(),
     arrival: arrivals.at(-1),
     cutShort: isCutShort(branch),
-    checks: (proposed = []) => latestChecks(shellCalls, proposed, workspace.ledger.changes, paths),
+    checks: (proposed = []) => (proposed.length > 0 ? checksWith(proposed) : usualChecks),
     rules: (proposed = { quotes: [], withdrawals: [] }, goal = "") =>
       settleRules(
         { ...sources, messages: [...sources.messages, { text: goal, at: branch.length }] },
