@@ -7,24 +7,37 @@ import type { CallStep } from "../session/transcript.ts";
 import { callSubject, outcomeOf } from "./call-line.ts";
 
 const LATEST_CALLS = 5;
+const EARLIER_COMMANDS = 10;
 const MAX_FAILURES = 3;
 /** These fail by finding nothing. */
-const SEARCH = /^(?:read|grep|rg|find|ls|cat|which|diff|test)\b/;
+const SEARCH = /^(?:read|grep|rg|find|ls|cat|which|diff|test|head|tail|wc|git (?:status|diff|log|show))\b/;
 
 function callsOf({ steps }: Observed): CallStep[] {
   return steps.filter((step) => step.kind === "call");
 }
 
-export function lastCalls(observed: Observed): string | undefined {
-  const calls = callsOf(observed).slice(-LATEST_CALLS);
-  return calls.length > 0 ? `The last tool calls:\n\n${callList(calls, observed.scrub)}` : undefined;
+/** The last few calls, and before them the commands since position `since` that may have changed something. */
+export function lastCalls(observed: Observed, since: number): string | undefined {
+  const calls = callsOf(observed);
+  const commands = calls
+    .slice(0, -LATEST_CALLS)
+    .filter((call) => call.at > since && call.args.command && !SEARCH.test(kindOf(call)));
+  const label =
+    commands.length > 0 ? "Commands since the user's last message, then the last tool calls" : "The last tool calls";
+  const listed = [...commands.slice(-EARLIER_COMMANDS), ...calls.slice(-LATEST_CALLS)];
+  return listed.length > 0 ? `${label}:\n\n${callList(listed, observed.scrub)}` : undefined;
 }
 
 /** Calls after position `since` that failed, and were not made again with success. */
 export function unresolvedFailures(observed: Observed, since: number): string | undefined {
-  const latest = new Map(callsOf(observed).flatMap((call) => (call.at > since ? [[kindOf(call), call]] : [])));
-  const failed = [...latest].flatMap(([kind, call]) => (call.outcome === "error" && !SEARCH.test(kind) ? [call] : []));
-  return failed.length > 0 ? callList(failed.slice(-MAX_FAILURES), observed.scrub) : undefined;
+  const failed = new Map<string, CallStep>();
+  for (const call of callsOf(observed).filter(({ at }) => at > since)) {
+    const own = kindOf(call);
+    if (call.outcome === "error" && !SEARCH.test(own)) failed.set(own, call);
+    if (call.outcome !== "ok") continue;
+    for (const kind of failed.keys()) if (kind === own || String(call.args.command).includes(kind)) failed.delete(kind);
+  }
+  return failed.size > 0 ? callList([...failed.values()].slice(-MAX_FAILURES), observed.scrub) : undefined;
 }
 
 /** A command's first words, or a tool and its file. */

@@ -41,6 +41,11 @@ export function factsOnlyStory(
   const earlier = earlierAccount(observed, checkpoint);
 
   const goal = first.map(({ text }, index) => quote(index === 0 ? "The user's first request:" : "Then:", text, 700));
+  if (requests.length > FIRST_REQUESTS + LATEST_MESSAGES) {
+    goal.push(
+      `That is where it began. The user sent ${requests.length} messages in all; the latest, under Status, say what is wanted now.`,
+    );
+  }
   const status = [
     earlier && quote(earlier.label, earlier.text, 3500),
     latest.length > 0 &&
@@ -58,7 +63,7 @@ export function factsOnlyStory(
         lastReply.text,
         1600,
       ),
-    lastCalls(observed),
+    lastCalls(observed, last?.step.at ?? 0),
   ].filter(Boolean);
 
   const context = [goal.length > 0 && "### Goal", ...goal, status.length > 0 && "### Status", ...status]
@@ -84,7 +89,7 @@ export function factsOnlyStory(
     `Read Status${failing ? " and the failed checks" : ""}, and look at the files to see what is really done. ${
       hasGoal
         ? "Then work on the goal."
-        : "Then finish what the user asked for. If nothing is left, or the last reply asks a question, wait for the user."
+        : "Then finish what the user asked for. If nothing is left, or the last reply asked for the user's decision, wait for the user."
     }`,
   ];
   return { context, task: next.filter(Boolean).join("\n\n") };
