@@ -9,7 +9,7 @@ import type { Sandbox } from "../support/sandbox.ts";
 const V1 = join(import.meta.dirname, "../fixtures/v1");
 const fixture = (box: Sandbox, name: string) => readFileSync(join(V1, name), "utf8").replaceAll("/home/dev", box.home);
 const FACTS =
-  /Use tabs \(pinned\)\n- Never touch migrations\/\.[\s\S]*`src\/parser\.ts`: reads the rows[\s\S]*`old\.ts`[\s\S]*`review`/;
+  /Never touch migrations\/\.\n- Use tabs \(pinned\)[\s\S]*`src\/parser\.ts`: reads the rows[\s\S]*`old\.ts`[\s\S]*`review`/;
 
 it("reads every version 1 entry whole", () => {
   const entries = ["first-part.jsonl", "second-part.jsonl"]
