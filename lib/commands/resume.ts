@@ -3,6 +3,7 @@ import { relative, resolve } from "node:path";
 import { Cancelled, Failure } from "../failure.ts";
 import { locateHandoff } from "../format/locate.ts";
 import { readHandoff } from "../format/read.ts";
+import { scrubberFor } from "../format/redact.ts";
 import { clipEnd, printable, unquote } from "../format/text.ts";
 import { titlesOf } from "../format/title.ts";
 import { isWaiting, listNotes, markNote, type NoteFile, readNote } from "../host/parked-notes.ts";
@@ -36,7 +37,7 @@ export async function run(runtime: Runtime, order: Order): Promise<void> {
   holdMessages(session);
   await openSuccessor(session, ctx, {
     from,
-    start: { kind: isOwn ? "prompt" : "editor", text },
+    start: { kind: isOwn ? "prompt" : "editor", text: scrubberFor([text])(text) },
     notice: isOwn
       ? `Resumed from ${name}.`
       : `${doubt} ${name}, so it is in the editor and was not started. Read it, then press Enter.`,

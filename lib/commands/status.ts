@@ -1,6 +1,7 @@
 import { plural } from "../format/text.ts";
 import { cacheLife } from "../host/cache.ts";
 import { isPaused } from "../host/pause.ts";
+import { idleCommandOf } from "../live/idle-command.ts";
 import type { Runtime } from "../live/runtime.ts";
 import type { Session } from "../live/session.ts";
 import { checkpointsOn, freshCheckpoint } from "../session/checkpoints.ts";
@@ -50,6 +51,8 @@ function usageLine({ ctx }: Session): string {
 function idleLine({ session, checkpoints }: Runtime): string {
   const { idleMinutes, idleCommand } = session.settings();
   if (idleMinutes === 0) return "off";
+  const command = idleCommandOf(session);
+  if ("problem" in command) return `cannot run: ${command.problem}`;
   const rule = `${idleCommand} ${idleMinutes === "cache" ? "just before the cache expires" : `after ${plural(idleMinutes, "minute")}`}`;
   const dueAt = checkpoints.triggers.dueAt();
   const obstacle = checkpoints.obstacle("idle");

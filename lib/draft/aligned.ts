@@ -1,6 +1,6 @@
 import type { Message } from "@earendil-works/pi-ai";
 import { convertToLlm, type SessionEntry, type SessionProjection } from "@earendil-works/pi-coding-agent";
-import { contentText, entersContext, replyOf } from "../session/branch.ts";
+import { entersContext, replyOf } from "../session/branch.ts";
 import { stringsIn } from "../session/transcript.ts";
 
 type Payload = Record<string, unknown>;
@@ -67,7 +67,7 @@ export function align({
   const [whole, joined] = [new Set(strings), strings.join("\n")];
   const wasSent = (text: string): boolean => whole.has(text) || joined.includes(text.toWellFormed());
   // If some text never reached the provider, a filter is at work, and nothing that it has not seen may go out.
-  const isFiltered = history.some((message) => !sentTexts(message).every(wasSent));
+  const isFiltered = history.some((message) => !wasSentWhole(message, wasSent, whole));
   const imagesWithheld = blockImages || (history.some(hasImage) && !/^data:image\/|^base64$/m.test(joined));
   const tail = messagesOf(true).flatMap((message) =>
     message.role === "system" ? [] : [withhold(message, isFiltered, imagesWithheld)],
@@ -81,12 +81,19 @@ export function align({
   };
 }
 
-function sentTexts(message: Message): string[] {
-  if (message.role === "system" || (message.role === "assistant" && ["error", "aborted"].includes(message.stopReason)))
-    return [];
-  const blocks =
-    typeof message.content === "string" ? [message.content] : message.content.map((block) => contentText([block]));
-  return blocks.filter((text) => text.trim());
+function wasSentWhole(message: Message, wasSent: (text: string) => boolean, strings: Set<string>): boolean {
+  const isDroppedByPi = message.role === "assistant" && ["error", "aborted"].includes(message.stopReason);
+  if (message.role === "system" || isDroppedByPi) return true;
+  if (typeof message.content === "string") return wasSent(message.content);
+  return message.content.every((block) => {
+    if (block.type === "text") return !block.text.trim() || wasSent(block.text);
+    // OpenAI's APIs send a call's arguments as one JSON string, and Anthropic's as an object.
+    return (
+      block.type !== "toolCall" ||
+      strings.has(JSON.stringify(block.arguments)) ||
+      stringsIn(block.arguments).every(wasSent)
+    );
+  });
 }
 
 function hasImage({ content }: Message): boolean {

@@ -104,7 +104,7 @@ function titlesIn(text: string): Title[] {
 function withoutWrapping(reply: string): string {
   const lines = reply
     .replace(/^\s*<(think|thinking)>[\s\S]*?<\/\1>/, "")
-    .replace(/<\/?handoff[\w-]*>|<!-- end of handoff.*?-->/g, "")
+    .replace(/^<\/?handoff[\w-]*>$|<!-- end of handoff.*?-->/gm, "")
     .split("\n");
   const first = lines.findIndex(
     (line) => /^ {0,3}(?:#|\*\*|__)|:\s*$/.test(line) && PARTS.has(nameOf(line.slice(0, 60))),

@@ -1,11 +1,11 @@
 import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../failure.ts";
-import { locateHandoff } from "../format/locate.ts";
 import { fileProblem } from "../host/files.ts";
 import { load } from "../host/load.ts";
 import { isWaiting, listNotes, NOTE_MINUTES, takeNote } from "../host/parked-notes.ts";
 import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage, replyOf } from "../session/branch.ts";
 import { storedEntries } from "../session/entries.ts";
+import { splitUserMessage } from "../session/user-message.ts";
 import type { Session } from "./session.ts";
 import { activateRecall } from "./tools.ts";
 
@@ -18,7 +18,7 @@ export async function receive(
   prompt: string | undefined,
 ): Promise<BeforeAgentStartEventResult | undefined> {
   const branch = session.branch();
-  const pasted = locateHandoff(prompt ?? "")?.handoff;
+  const pasted = splitUserMessage(prompt ?? "").handoff;
   const earlier = arrivedHandoff(branch);
   const note = prompt !== undefined && !pasted && isUntouched(session) ? await parkedNote(session) : undefined;
   if (!pasted && !earlier && !note) return undefined;

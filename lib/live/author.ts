@@ -23,7 +23,8 @@ export async function draftWithModel(
   const { pi, ctx } = session;
   const { model } = ctx;
   const { signal, progress, trigger } = order;
-  if (!model || !ctx.modelRegistry.hasConfiguredAuth(model))
+  // With none configured, Pi gives a placeholder.
+  if (!model || model.provider === "unknown")
     return { route: "facts", cause: "no model is configured (use /login or /model)" };
   if (isRequestRunning()) await sleep(WIND_DOWN_MS, undefined, { signal });
   if (isRequestRunning()) return { route: "facts", cause: "an earlier request has not stopped yet" };

@@ -4,9 +4,9 @@ import { Failure, messageOf } from "../failure.ts";
 import { cacheLife } from "../host/cache.ts";
 import { load } from "../host/load.ts";
 import { isPaused } from "../host/pause.ts";
-import { readSettings } from "../host/settings.ts";
 import { entersContext } from "../session/branch.ts";
 import { checkpointsOn, freshCheckpoint } from "../session/checkpoints.ts";
+import { idleCommandOf } from "./idle-command.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Session } from "./session.ts";
 
@@ -72,15 +72,22 @@ export class AutoCheckpoints {
 
   obstacle(trigger: Trigger): string | undefined {
     const { session } = this;
-    const { digestTokens, idleCommand } = session.settings();
+    const { digestTokens } = session.settings();
     const tokens = session.ctx.getContextUsage()?.tokens ?? undefined;
     if (!session.isAttended()) return "this session is unsaved or not interactive";
     if (isPaused()) return "everything automatic is paused";
     if (tokens === undefined) return "usage is unknown";
     if (tokens < digestTokens) return `the context is under ${digestTokens} tokens (digestTokens)`;
     if (!session.ctx.isIdle() || this.runtime.isBusy()) return "the session is busy";
-    const onlyCheckpoints = trigger === "context" || idleCommand === "/handoff";
-    return onlyCheckpoints && freshCheckpoint(session.branch()) ? "the checkpoint is fresh" : undefined;
+    // Saving or parking a fresh checkpoint costs nothing, so those still run.
+    const command = trigger === "idle" ? idleCommandOf(session) : undefined;
+    const isFree =
+      command !== undefined &&
+      "verb" in command &&
+      command.verb.name !== "" &&
+      !command.order.redo &&
+      !command.order.text;
+    return !isFree && freshCheckpoint(session.branch()) ? "the checkpoint is fresh" : undefined;
   }
 
   private async run(trigger: Trigger, signal: AbortSignal): Promise<void> {
@@ -104,32 +111,9 @@ export class AutoCheckpoints {
   }
 
   private async runCommand(trigger: Trigger, signal: AbortSignal): Promise<void> {
-    const { session } = this;
-    const { settings, problems } = readSettings(session.pi);
-    const problem = trigger === "idle" && problems.get("idleCommand");
-    if (problem) throw new Failure(problem);
-    const [, name = "", args = ""] =
-      /^\/(\S+)\s*(.*)$/s.exec(trigger === "idle" ? settings.idleCommand : "/handoff") ?? [];
-
-    if (name.toLowerCase() === "handoff" || name === session.commandName()) {
-      const { verb, order } = parseCommand(args);
-      if (!verb.makes || order.review)
-        throw new Failure(
-          `handoff.idleCommand cannot be ${settings.idleCommand}; of our own commands it takes /handoff, /handoff save and /handoff park`,
-        );
-      const command = await load(verb.load);
-      await command.run(this.runtime, { ...order, trigger, signal });
-      return;
-    }
-    // Pi would send any other name to the model as a prompt.
-    const commands = session.pi.getCommands();
-    const found =
-      commands.find((command) => command.name === name) ??
-      commands.find((command) => command.name.toLowerCase() === name.toLowerCase());
-    if (!found)
-      throw new Failure(
-        `handoff.idleCommand names /${name}, which is not a registered command (Pi's built-in commands are not)`,
-      );
-    session.pi.sendUserMessage(`/${found.name} ${args}`.trim(), { expandPromptTemplates: true });
+    const command = trigger === "idle" ? idleCommandOf(this.session) : parseCommand("");
+    if ("problem" in command) throw new Failure(command.problem);
+    if ("prompt" in command) this.session.pi.sendUserMessage(command.prompt, { expandPromptTemplates: true });
+    else await (await load(command.verb.load)).run(this.runtime, { ...command.order, trigger, signal });
   }
 }

@@ -116,13 +116,9 @@ export class ChainDriver {
     const { autoPercent: threshold, maxParts } = session.settings();
     const contextWindow = session.ctx.model?.contextWindow ?? 0;
     const brake = brakeFor({ branch: session.branch(), part: this.part(), maxParts, threshold, contextWindow });
-    return {
-      percent: session.percent(),
-      threshold,
-      paused: isPaused(),
-      brake,
-      hasQueue: session.ctx.hasPendingMessages(),
-    };
+    // A command of ours that waits for the turn is owed its answer here too.
+    const hasQueue = session.ctx.hasPendingMessages() || this.runtime.dispatcher.running !== undefined;
+    return { percent: session.percent(), threshold, paused: isPaused(), brake, hasQueue };
   }
 
   private perform(effect: ChainEffect): Promise<void> | undefined {

@@ -53,8 +53,6 @@ export class Dispatcher {
       }
       const command = await load(verb.load);
       signal.throwIfAborted();
-      if (verb.leaves && this.runtime.chain.isMoving())
-        throw new Failure("The automatic handoff is already moving the work to a new session.");
       await command.run(this.runtime, { ...order, signal, progress });
     } finally {
       this.running = undefined;

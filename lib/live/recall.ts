@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import {
   type ExtensionContext,
   migrateSessionEntries,
@@ -63,8 +64,11 @@ async function readBranch({ cwd, sessionManager }: ExtensionContext, id: string)
   const folder = sessionManager.getSessionDir() || undefined;
   const among = async (sessions: Promise<{ id: string; path: string }[]>): Promise<string | undefined> =>
     (await sessions).find((known) => known.id === id)?.path;
+  // A session opened with --session may lie elsewhere. Its place comes from Pi's own record of the parent.
+  const parent = sessionManager.getHeader()?.parentSession;
   const path =
     SessionManager.findById(cwd, id, folder) ??
+    (parent && SessionManager.findById(cwd, id, dirname(parent))) ??
     (await among(SessionManager.listAll(folder))) ??
     (await among(SessionManager.listAll()));
   if (!path) return undefined;

@@ -31,9 +31,7 @@ export async function openSuccessor(
   const { pi, inbox } = session;
   const { from, parentFile, name, chain, start } = successor;
   const model =
-    ctx.model && ctx.modelRegistry.hasConfiguredAuth(ctx.model)
-      ? { provider: ctx.model.provider, id: ctx.model.id }
-      : undefined;
+    ctx.model && ctx.model.provider !== "unknown" ? { provider: ctx.model.provider, id: ctx.model.id } : undefined;
   const arrival = entry("handoff-arrival", { from, model, thinkingLevel: pi.getThinkingLevel(), chain });
   let obstacle: string | undefined;
 

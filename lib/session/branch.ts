@@ -1,6 +1,6 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { locateHandoff } from "../format/locate.ts";
+import { splitUserMessage } from "./user-message.ts";
 
 /** The custom message that brings a parked note into a session. */
 export const ARRIVAL_MESSAGE = "handoff-note";
@@ -44,8 +44,8 @@ export function arrivedHandoff(branch: SessionEntry[]): string | undefined {
       entry.type === "custom_message"
         ? entry.customType === ARRIVAL_MESSAGE && entry.content
         : entry.type === "message" && entry.message?.role === "user" && entry.message.content;
-    const found = content && locateHandoff(contentText(content));
-    if (found) return found.handoff;
+    const found = content && splitUserMessage(contentText(content)).handoff;
+    if (found) return found;
   }
   return undefined;
 }

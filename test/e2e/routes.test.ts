@@ -206,3 +206,23 @@ describe("faults", () => {
     expect(pi.records.filter((record) => record.type === "extension_error")).toEqual([]);
   });
 });
+
+it("asks a provider that an extension registered, and a virtual model", async () => {
+  const box = await sandbox();
+  const { baseUrl, api, models } = JSON.parse(box.read(`${box.agentDir}/models.json`)).providers.mock;
+  const custom = box.extension(`
+    pi.registerProvider("custom", ${JSON.stringify({ baseUrl, api, apiKey: "unused", models: [{ ...models[0], id: "own", name: "own" }] })});
+    pi.registerVirtualModel({ provider: "router", id: "auto", name: "auto",
+      route: (_request, ctx) => ({ model: ctx.modelRegistry.find("mock", "other"), thinkingLevel: "off" }) });`);
+  for (const model of ["custom/own", "router/auto"]) {
+    const { stdout, stderr } = await box.print(
+      "/handoff:copy",
+      ...custom,
+      "--model",
+      model,
+      ...box.session(smallSession()),
+    );
+    expect(stdout, stderr).toContain("Write the exporter");
+  }
+  expect(box.model.handoffs.map(({ body }) => body.model)).toEqual(["own", "other"]);
+});

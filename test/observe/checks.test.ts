@@ -78,6 +78,11 @@ it("calls an interrupted check unknown", () => {
   ).toEqual(["npm test: unknown"]);
 });
 
+it("tells a check that failed without an exit status from one that was blocked", () => {
+  const ending = (output: string) => checks(session().tool("bash", { command: "npm test" }, { failed: true, output }));
+  expect([ending("Tests  2 failed"), ending("Error: blocked by policy")]).toEqual([["npm test: failed"], []]);
+});
+
 it("carries the key error line", () => {
   const output =
     "> vitest\n FAIL  a.test.ts > adds\nAssertionError: expected 3 to be 4\n Tests  1 failed\nnpm error code 1";

@@ -17,6 +17,10 @@ it.for(sharedSessions())("%s: every changed file is found, and those under Chang
   expect(stdout.length).toBeLessThan(16_000);
   expect(stdout).not.toContain(box.home);
 
+  const factsOnly = await box.print("/handoff:copy --no-model", ...args);
+  expect(factsOnly.stdout.length).toBeLessThan(16_000);
+  expect(section(factsOnly.stdout, "### Changed")).toBe(section(stdout, "### Changed"));
+
   const expected = JSON.parse(readFileSync(join(SESSIONS, `${name}.expected.json`), "utf8"));
   const shown = (paths: string[]) =>
     paths

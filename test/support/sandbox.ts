@@ -11,8 +11,7 @@ import type { SessionBuilder } from "./session-builder.ts";
 import type { ApiName } from "./wire.ts";
 
 export const PACKAGE = resolve(import.meta.dirname, "../..");
-/** `PI_UNDER_TEST` names the `cli.js` of another Pi version to run the tests against. */
-export const PI = process.env.PI_UNDER_TEST ?? realpathSync(join(PACKAGE, "node_modules/.bin/pi"));
+export const PI = realpathSync(join(PACKAGE, "node_modules/.bin/pi"));
 
 export interface SandboxOptions {
   api?: ApiName;

@@ -1,4 +1,5 @@
 import type { CallStep } from "../../session/transcript.ts";
+import { readCheckOutput } from "../check-output.ts";
 import { hasKnownEffects } from "./effects.ts";
 import type { Invocation } from "./flatten.ts";
 
@@ -24,8 +25,10 @@ export function endingOf({ outcome, output }: CallStep): Ending {
   if (outcome !== "error") return outcome === "ok" ? "succeeded" : "never ran";
   const closing = output.slice(-600);
   if (/Command (?:aborted|timed out|terminated)/.test(closing)) return "interrupted";
-  // Any other error comes from before the shell: a guard that blocked the call, or bad arguments.
-  return /(?:exited with code|exit (?:code|status):?) \d+/i.test(closing) ? "failed" : "never ran";
+  if (/(?:exited with code|exit (?:code|status):?) \d+/i.test(closing)) return "failed";
+  // Unless a test runner or compiler is speaking, the error comes from before the shell: a guard, or bad arguments.
+  const { failure, failedByVerdict } = readCheckOutput(output);
+  return failure?.kind || failedByVerdict ? "failed" : "never ran";
 }
 
 /** A quick command that prints its name when it fails, so that silence clears it. */
