@@ -79,7 +79,7 @@ function bareSpan(text: string, [start, end]: Span): Span {
 
 /** Patterns look at the start of a long value only. */
 function endOfWord(text: string, from: number): number {
-  const rest = /[^\s"'`]*/y;
+  const rest = /(?:(?!<\/)[^\s"'`])*/y;
   rest.lastIndex = from;
   rest.test(text);
   return rest.lastIndex;

@@ -80,11 +80,15 @@ export const SECRET_SHAPES: SecretShape[] = [
     accept: isAssignedSecret,
   },
   {
-    pattern: /\b(?:password|passphrase|api key|token|secret) (?:is:?|was) ["'`]?(?<bare>[^\s"'`]{6,256})/dgi,
+    pattern:
+      /(?:(?:password|passphrase|api key|token|secret) (?:is:?|was) |(?:password|authToken|secret_access_key)[ >])["'`]?(?<bare>[^\s"'`<]{6,256})/dgi,
     accept: (value) => isLiteral(value) && looksRandom(value) && !isCode(value),
   },
 ];
 
+const LOOKUP = /^(?:process|os|env|self|this|config|settings|secrets|import)[.[]|^[\w.]{1,60}[([]$/i;
+/** Another variable or a type, as in `token=access_token`. */
+const NAMES_A_SECRET = /^[A-Za-z_]*(?:key|token|secret|pass|password|pwd|pw|string|str|credentials?)$/i;
 const KEY_QUALIFIERS =
   "api|access|secret|private|auth|account|license|licence|signing|encryption|master|client|app|service|ssh|deploy|admin|role|subscription";
 const HARMLESS_ENDING =
@@ -108,14 +112,16 @@ function kindOf(name: string): "password" | "token" | "key" | undefined {
 function isAssignedSecret(value: string, { name = "", sign, quote }: Record<string, string | undefined>): boolean {
   const kind = kindOf(name);
   if (!kind || !isLiteral(value) || value.toLowerCase() === name.toLowerCase()) return false;
-  if (!quote && isCode(value)) return false;
+  // `NAME=value` and `--name=value` are shell, where nearly anything is a literal.
+  const isShell = sign === "=" && (name === name.toUpperCase() || name.startsWith("--"));
+  if (!quote && (isShell ? LOOKUP.test(value) : isCode(value))) return false;
   if (kind === "key") return looksRandom(value) && value.length >= 12;
-  if (kind === "token" && (/^\d{1,9}$/.test(value) || /\s/.test(value))) return false;
-  if (sign === "=" && (name === name.toUpperCase() || name.startsWith("--"))) return true;
-  if (kind === "token") return looksRandom(value) || (!!quote && value.length >= 16);
-  return quote
-    ? !/\s/.test(value) || looksRandom(value)
-    : !isProse(value) || (sign === "=" && !/pass|pwd/i.test(value));
+  if (kind === "token" && (/^\d{1,9}$/.test(value) || (!isShell && /\s/.test(value)))) return false;
+  if (isShell || looksRandom(value)) return true;
+  if (quote) return kind === "password" ? !/\s/.test(value) : value.length >= (/^(?:token|auth)$/i.test(name) ? 16 : 8);
+  if (NAMES_A_SECRET.test(value)) return false;
+  const isConfig = sign === "=" || (sign?.trim() === ":" && (name === name.toUpperCase() || name.includes("-")));
+  return kind === "password" ? isConfig || !isProse(value) : isConfig && value.length >= 8;
 }
 
 /** Not a variable, a placeholder, an address, a path or a switch. */

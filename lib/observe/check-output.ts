@@ -6,39 +6,38 @@ interface FailureSign {
   kind?: CheckKind;
   /** A runner's own verdict, which counts even against exit status 0. */
   verdict?: true;
+  /** Passing tests print such lines on purpose. */
+  mayBeLogged?: true;
 }
 
 /** The most telling first: the first row that matches gives the error line. */
 const FAILURES: FailureSign[] = [
   { pattern: /\berror TS\d+:|^\S+\.pyi?:\d+(?::\d+)?(?::| -) error:/, kind: "types" },
-  {
-    pattern:
-      /^(?:E {2,})?(?:Assertion(?:Error)?\b.*:|assert )|^FAILED \S|^--- FAIL: |^not ok \d|^(?:FAIL|ERROR): \w+ \(/,
-    kind: "test",
-  },
+  { pattern: /^(?:E {2,})?Assertion(?:Error)?\b.*:|^E {2,}assert /, kind: "test" },
   { pattern: /^\S+\.\w{1,4}:\d+(?::\d+)?: (?:fatal )?error\b|^error(?:\[E\d+\])?: \S|^\S+\.go:\d+:\d+: / },
   { pattern: /^\d+:\d+ +error +\S|^\S+:\d+:\d+:? (?:lint\/|[A-Z]{1,3}\d{3,4} )/, kind: "lint" },
+  { pattern: /^(?:E {2,})?(?:[\w.]*(?:Error|Exception)|panic)(?: \[\w+\])?: \S/, mayBeLogged: true },
+  { pattern: /^FAILED [^\s(]|^--- FAIL: |^not ok \d|^(?:FAIL|ERROR): \w+ \(/, kind: "test" },
   { pattern: /^FAIL(?:\s|$)|^[✖✗✕×●] (?!\d+ problems?|failing tests|Console)\S/, kind: "test" },
+  { pattern: /: command not found$|^sh: .*not found$|^Segmentation fault|: No module named / },
   {
     pattern:
-      /^(?:\w*(?:Error|Exception)|panic): \S|^Traceback \(most|: command not found$|^sh: .*not found$|^Segmentation fault/,
-  },
-  {
-    pattern:
-      /(?:^|[:,;=|] ?| {2}|Tests? |Files )[1-9]\d* (?:tests? |specs? )?(?:failed|failing|failures?)(?=$|[,.;|(]| [|(=]| in | \d| tests?$)|^[ℹ#] fail [1-9]|^FAILED \(|test result: FAILED|\b(?:Failures|Failed): +[1-9]|^[1-9]\d* fail$/,
+      /(?:^|[:,;=|] ?| {2}|(?:Tests?|Files|passed) )[1-9]\d* (?:tests? |specs? )?(?:failed|failing|failures?)(?=$|[,.;|(]| [|(=]| in | \d| tests?$)|^[ℹ#] fail [1-9]|^FAILED \(|test result: FAILED|\b(?:Failures|Failed|Errors): +[1-9]|^[1-9]\d* fail$/,
     kind: "test",
     verdict: true,
   },
   {
     pattern:
-      /^Found [1-9]\d* errors?(?!.* 0 remaining)|\([1-9]\d* errors?, \d+ warn|^=+ .*\b[1-9]\d* errors? in |^Errors +[1-9]|^[1-9]\d* (?:issues?:|errors?\b)/,
+      /^Found [1-9]\d* errors?(?!.* 0 remaining)|\([1-9]\d* errors?, \d+ warn|\b[1-9]\d* errors? in [\d.]+s|^Errors +[1-9]|^[1-9]\d* (?:issues?:|errors?\b)/,
     verdict: true,
   },
   {
     pattern:
-      /^npm (?:error|ERR!) |ELIFECYCLE|^make(?:\[\d+\])?: \*\*\*|\bBUILD FAIL|^Build failed|^Failed to compile|ERROR task failed|^error Command failed/i,
+      /^npm (?:error|ERR!) |ELIFECYCLE|^make(?:\[\d+\])?: \*\*\*|\bBUILD FAIL|^Failed to compile|ERROR task failed|^error Command failed/i,
   },
+  { pattern: /\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?)\b|^(?:some )?tests? failed\b/i },
   { pattern: /^(?:exit(?:[ _]?(?:code|status))?|rc)[:= ]+[1-9]\d*$/i },
+  { pattern: /^Traceback \(most/, mayBeLogged: true },
 ];
 
 /** A runner's closing verdict. */
@@ -53,6 +52,8 @@ const MAX_LINES = 4000;
 export interface Reading {
   failure?: { line: string; kind?: CheckKind };
   failedByVerdict: boolean;
+  /** Every sign of failure could be a log line. */
+  onlyLogged: boolean;
   passed: boolean;
   partPassed: boolean;
   /** For a failure that no row knows. */
@@ -72,13 +73,14 @@ export function readCheckOutput(output: string): Reading {
     .filter((line) => line && !/^Command (?:exited|aborted|timed out)|^\(no output\)$|^> /.test(line));
   // A passing test's name may well speak of failure.
   const candidates = lines.filter((line) => !PASSING_TEST.test(line));
-  const signs = FAILURES.flatMap(({ pattern, kind, verdict }) => {
+  const signs = FAILURES.flatMap(({ pattern, ...sign }) => {
     const line = candidates.find((candidate) => pattern.test(candidate));
-    return line ? [{ line, kind, verdict }] : [];
+    return line ? [{ line, ...sign }] : [];
   });
   return {
     failure: signs[0] && { line: signs[0].line, kind: signs.find((sign) => sign.kind)?.kind },
     failedByVerdict: signs.some((sign) => sign.verdict),
+    onlyLogged: signs.every((sign) => sign.mayBeLogged),
     passed: lines.some(
       (line) =>
         PASSED.test(line) && (!PASSING_TEST.test(line) || line.includes("built in")) && !line.startsWith("test result"),

@@ -79,12 +79,7 @@ function judge(checks: RanCommand[], { commands, ending, output }: ShellCall): V
   const suspects = commands.filter((command) => command.suspect);
   const exitBlamesCheck = suspects.length > 0 && suspects.every((suspect) => checks.includes(suspect));
   // Tests log errors on purpose, so their closing "passed" outweighs a stray error line.
-  const onlyNoise =
-    reading.passed &&
-    !reading.failedByVerdict &&
-    open.length === 1 &&
-    open[0]?.kind === "test" &&
-    /^\w*(?:Error|Exception)|^Traceback/.test(reading.failure?.line ?? "");
+  const onlyNoise = reading.passed && reading.onlyLogged && open.length === 1 && open[0]?.kind === "test";
   const shown = onlyNoise ? undefined : reading.failure;
 
   const pool = exitBlamesCheck

@@ -44,6 +44,14 @@ it.each([
   ["TOKEN=%", random.repeat(20)],
   ['{"client_secret": "%", "id": 1}', random],
   ['{\\"password\\":\\"%\\"}', "hunter2"],
+  ["PASSWORD=%", "my.pass(word)1"],
+  ["SECRET=%", "MADE_UP_VALUE"],
+  ["client_secret=%", "not-a-real-one"],
+  ["api_key = '%'", "abcdefghij"],
+  ["x-api-key: %", "abcdefghijklmnop"],
+  ["  POSTGRES_PASSWORD: %", "swordfish"],
+  ["<password>%</password>", "hunter22"],
+  ["npm config set _authToken %", random],
   ["password: %", "hunter2"],
   ["Server=db;Password=%;User=sa", "swordfish"],
   ["//registry.test/:_authToken=%", random],
@@ -71,6 +79,7 @@ it.each([
   "pass --token to the tool; the Authorization: header; task-runner-configuration-file-2024",
   "https://example.com:8080/a@b and git@example.com:org/repo.git and docker run -u 1000:1000",
   'TokenType = "urn:ietf:params:oauth:token-type:access_token"; if (token === "identifier") {}',
+  'TOKEN=os.getenv("TOKEN"); login(token=access_token, password=pwd); API_KEY: string',
   "The password is required. Use sk-learn-compatible-estimators-only.",
 ])("leaves %s", (text) => {
   expect(scrub(text)).toBe(text);

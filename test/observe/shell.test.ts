@@ -73,6 +73,8 @@ describe("a command that went wrong", () => {
       { changed: ["b"], attempted: ["a"] },
     ],
     ["set -e\ntouch a\nnpm test\ntouch b", "1 failed", 1, { changed: ["a"] }],
+    ["git checkout upgrade/next.js", "Switched to branch 'upgrade/next.js'", 0, {}],
+    ["cd maybe 2>/dev/null; touch a", "", 0, {}],
     ["cat gone.md", "cat: gone.md: No such file or directory", 1, {}],
     ["cat maybe.md 2>/dev/null || echo none", "none", 0, {}],
   ])("%s", (command, output, status, expected) => {

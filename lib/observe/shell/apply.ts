@@ -81,7 +81,7 @@ export function applyRun(run: Run, output: string, workspace: Workspace): void {
   for (const target of run.writes) write(target, run.cwd, opened && !isBlamed(target));
   if (run.cwd && run.status === "ok") ledger.folder(run.cwd);
 
-  for (const effect of [...run.reads.map((path): Effect => ({ kind: "read", path })), ...effectsOf(command)]) {
+  for (const effect of [...run.reads.map((path): Effect => ({ kind: "read", path })), ...effectsOf(command, output)]) {
     if (effect.kind === "unnamed") noteUnnamed();
     else if (effect.kind === "patch") patch(effect.file, effect.strip);
     else if ("sources" in effect) transfer(effect);

@@ -115,7 +115,7 @@ const COMMANDS: Record<string, Row> = {
     valued: "s source",
     effects: (args) => (option(args, "S staged") && !option(args, "W worktree") ? [] : restore(args)),
   },
-  // Without `--`, only a file extension tells a file from a branch.
+  // Without `--`, and with no word from git, only a file extension tells a file from a branch.
   "git checkout": {
     unless: "b B orphan",
     effects: (args) =>
@@ -162,7 +162,9 @@ export function hasKnownEffects(command: Command): boolean {
   );
 }
 
-export function effectsOf(command: Command): Effect[] {
+export function effectsOf(command: Command, output: string): Effect[] {
+  if (command.name === "git checkout" && /^Switched to a new/m.test(output)) return [];
+  if (command.name === "git checkout" && /^(?:Switched to|Already on|HEAD is now)/m.test(output)) return UNNAMED;
   const line = [command.name, ...command.args.slice(0, 20).map((word) => word.text.slice(0, 40))].join(" ");
   return listedEffects(command) ?? (REWRITERS.some((pattern) => pattern.test(line)) ? UNNAMED : []);
 }

@@ -89,7 +89,7 @@ export function flatten(script: string, cwd: string | null, paths: Paths): Invoc
     const common = { source, writes, reads, input, hidesErrors, cwd: shell.cwd, filters: [], ...position };
     found.push(nested ? { ...common, name: ":", args: [] } : { ...common, name, args });
     if (nested) visit(nested, fork(shell), { ...position, depth: depth + 1 });
-    else changeShell(shell, name, args, position.conditional, paths);
+    else changeShell(shell, name, args, position.conditional || (hidesErrors && !position.decides), paths);
   }
 
   visit(
@@ -113,7 +113,7 @@ function innerScript(name: string, args: Word[], depth: number): ShellNode | und
   return script?.kind === "literal" ? parseShell(script.text, depth + 1) : undefined;
 }
 
-function changeShell(shell: Shell, name: string, args: Word[], conditional: boolean, paths: Paths): void {
+function changeShell(shell: Shell, name: string, args: Word[], isDoubtful: boolean, paths: Paths): void {
   if (name === "set") {
     const line = ` ${args.map((word) => word.text).join(" ")}`;
     if (/ [-+][a-z]*e| errexit/.test(line)) shell.errexit = !/ \+[a-z]*e|\+o errexit/.test(line);
@@ -124,7 +124,7 @@ function changeShell(shell: Shell, name: string, args: Word[], conditional: bool
   const from = shell.cwd;
   if (name === "pushd") shell.stack.push(from);
   if (name === "popd") shell.cwd = shell.stack.pop() ?? null;
-  else if (conditional || target.kind !== "literal") shell.cwd = null;
+  else if (isDoubtful || target.kind !== "literal") shell.cwd = null;
   else shell.cwd = target.text === "-" ? shell.previous : (paths.resolve(target.text, from) ?? null);
   shell.previous = from;
 }
