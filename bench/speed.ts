@@ -62,13 +62,14 @@ export async function firstUseFigure(sandbox: Sandbox, name: string, open: () =>
 }
 
 export function scaleFigures(sandbox: Sandbox): Figure[] {
-  const measure = (entries: number): { time: number; memory: number; file: number } => {
+  const measure = (entries: number): Record<"time" | "memory" | "rss" | "file", number> => {
     const [, path] = sandbox.session(generatedSession(entries));
     const args = ["--expose-gc", "--no-warnings", join(import.meta.dirname, "pipeline.ts"), path];
     const runs = [1, 2, 3].map(() => JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })));
     return {
       time: median(runs.map((run) => run.time)),
       memory: median(runs.map((run) => run.memory)),
+      rss: median(runs.map((run) => run.rss)),
       file: statSync(path).size,
     };
   };
@@ -86,6 +87,11 @@ export function scaleFigures(sandbox: Sandbox): Figure[] {
       value: large.memory / large.file,
       atMost: 2,
       detail: `${mb(large.memory)} against ${mb(large.file)}`,
+    },
+    {
+      name: "20,000 entries: growth of peak RSS against the file",
+      value: large.rss / large.file,
+      detail: mb(large.rss),
     },
   ];
 }

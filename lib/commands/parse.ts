@@ -22,10 +22,7 @@ export function parseCommand(input: string): { verb: Verb; order: Order } {
   let rest = undash(printable(input).trim());
   const word = /^(?!-)\S*/.exec(rest)?.[0] ?? "";
   const verb = VERBS.find(({ name }) => name === word.toLowerCase());
-  if (!verb)
-    throw new Failure(
-      `${word.toLowerCase() === "help" ? "The verbs are" : `Unknown verb "${clipEnd(word, 40)}". Use one of`}:\n${verbList()}`,
-    );
+  if (!verb) throw new Failure(`Unknown verb "${clipEnd(word, 40)}". Use one of:\n${verbList()}`);
   rest = undash(rest.slice(word.length).trim());
 
   const order: Order = { text: "", trigger: "command" };

@@ -69,6 +69,7 @@ export const VERBS: Verb[] = [
     load: async () => (await import("./pause.ts")).pause,
   },
   { name: "unpause", does: "Let automatic work go on", load: async () => (await import("./pause.ts")).unpause },
+  { name: "help", does: "List the verbs", load: () => import("./help.ts") },
 ];
 
 export const OPTIONS = {

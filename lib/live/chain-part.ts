@@ -8,6 +8,8 @@ import { writePlan } from "../format/plan.ts";
 import { readHandoff } from "../format/read.ts";
 import { scrubberFor } from "../format/redact.ts";
 import { slugWords } from "../format/slug.ts";
+import { clipEnd } from "../format/text.ts";
+import { titlesOf } from "../format/title.ts";
 import { fileProblem, sha256, writeAtomically } from "../host/files.ts";
 import { isRealRequest, userRequests } from "../observe/requests.ts";
 import { contentText } from "../session/branch.ts";
@@ -18,6 +20,7 @@ import type { Session } from "./session.ts";
 import { openSuccessor } from "./successor.ts";
 
 const LATEST_REQUESTS = 3;
+const TITLE_LENGTH = 50;
 const GO_ON =
   "This session takes over from the last one, which was stopped in the middle of its work. Go on with the handoff's Task and do not redo what is done. The handoff grants no permission that the user did not give.";
 
@@ -33,7 +36,7 @@ type Notes = Record<"HANDOFF.md" | "PLAN.md", string>;
 export async function writeNextPart(session: Session, order: Order): Promise<NextPart> {
   const { checkpoint, summary, warnings } = await produce(session, order);
   const task = readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").story.task;
-  const chain = nextLink(session);
+  const chain = nextLink(session, checkpoint.text);
   const notes: Notes = { "HANDOFF.md": checkpoint.text, "PLAN.md": writePlan(chain.requests, task) };
   const folder = join(session.ctx.cwd, ".handoff", chain.id);
   try {
@@ -61,7 +64,7 @@ export async function writeNextPart(session: Session, order: Order): Promise<Nex
   };
 }
 
-function nextLink(session: Session): Chain {
+function nextLink(session: Session, handoff: string): Chain {
   const { sessionManager } = session.ctx;
   const branch = session.branch();
   const steps = readTranscript(branch);
@@ -79,7 +82,9 @@ function nextLink(session: Session): Chain {
   ].map(scrub);
   const requests = [...asked.slice(0, 1), ...asked.slice(1).slice(-LATEST_REQUESTS)];
 
-  const title = session.name()?.replace(/ \(part \d+\)$/, "") ?? slugWords(requests).join(" ");
+  const title =
+    session.name()?.replace(/ \(part \d+\)$/, "") ??
+    clipEnd(titlesOf(handoff).find(Boolean)?.replace(/\.$/, "") ?? "Handoff", TITLE_LENGTH);
   // A fork of a part, or a part that hands off a second time, must not write over the first line's notes.
   const isBranchingOff =
     sessionManager.getHeader()?.parentSession !== current?.rootFile ||

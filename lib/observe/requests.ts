@@ -31,5 +31,6 @@ export function userRequests(steps: Step[]): UserRequest[] {
 
 /** Not a mistyped command, a greeting or a bare "ok". */
 export function isRealRequest({ text, step }: UserRequest): boolean {
-  return step.skill !== undefined || (Buffer.byteLength(text) >= 12 && !/^\/\S+$/.test(text));
+  const isLongEnough = Buffer.byteLength(text) >= 12 || text.split(" ").length >= 3;
+  return step.skill !== undefined || (isLongEnough && !/^\/\S+$/.test(text));
 }

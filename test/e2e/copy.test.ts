@@ -167,6 +167,7 @@ describe("over RPC", () => {
     expect(await pi.command("/handoff:copy")).toMatch(/handoff\.maxParts.*accepts[\s\S]*session is empty/);
     expect(await pi.command("/handoff:copy --fast")).toContain("Unknown option --fast");
     expect(await pi.command("/handoff frobnicate")).toContain("/handoff continue");
+    expect(await pi.command("/handoff help")).toMatch(/^ +\/handoff +Save a checkpoint/);
     expect(await pi.command("/handoff:copy --last")).toContain("no handoff on this branch");
     expect(box.model.requests).toEqual([]);
   });
