@@ -1,7 +1,7 @@
 import type { Message } from "@earendil-works/pi-ai";
 import { convertToLlm, type SessionEntry, type SessionProjection } from "@earendil-works/pi-coding-agent";
 import { entersContext, replyOf } from "../session/branch.ts";
-import { stringsIn } from "../session/transcript.ts";
+import { stringsIn } from "../session/steps.ts";
 
 type Payload = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import type { Scrub } from "../format/redact.ts";
 import { clipMiddle, oneLine } from "../format/text.ts";
-import type { CallStep } from "../session/transcript.ts";
+import type { CallStep } from "../session/steps.ts";
 
 /** What a call acted on, in one short line. */
 export function callSubject({ args }: CallStep, scrub: Scrub, limit: number): string {

@@ -3,7 +3,7 @@ import type { Scrub } from "../format/redact.ts";
 import { clipEnd } from "../format/text.ts";
 import { readCheckOutput } from "../observe/check-output.ts";
 import type { Observed } from "../observe/observe.ts";
-import type { CallStep } from "../session/transcript.ts";
+import type { CallStep } from "../session/steps.ts";
 import { callSubject, outcomeOf } from "./call-line.ts";
 
 const LATEST_CALLS = 5;

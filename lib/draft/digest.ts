@@ -1,6 +1,6 @@
 import { clipBytes, plural } from "../format/text.ts";
 import type { Observed } from "../observe/observe.ts";
-import type { CallStep, Step } from "../session/transcript.ts";
+import type { CallStep, Step } from "../session/steps.ts";
 import { callSubject, outcomeOf } from "./call-line.ts";
 import { defuseTags } from "./instruction.ts";
 

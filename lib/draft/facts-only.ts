@@ -5,7 +5,7 @@ import type { Story } from "../format/types.ts";
 import type { Observed } from "../observe/observe.ts";
 import { isRealRequest, userRequests } from "../observe/requests.ts";
 import type { Stored } from "../session/entries.ts";
-import type { ReplyStep } from "../session/transcript.ts";
+import type { ReplyStep } from "../session/steps.ts";
 import { lastCalls, unresolvedFailures } from "./call-lists.ts";
 
 const FIRST_REQUESTS = 3;

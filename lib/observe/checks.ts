@@ -1,37 +1,11 @@
 import { oneLine } from "../format/text.ts";
 import type { Check } from "../format/types.ts";
-import { type CheckKind, checkKind } from "./check-commands.ts";
-import { readCheckOutput } from "./check-output.ts";
+import { judge, type RanCommand, type ShellCall } from "./check-verdicts.ts";
 import type { Paths } from "./paths.ts";
 import { flatten } from "./shell/flatten.ts";
-import { type Ending, isQuiet, type Run } from "./shell/outcome.ts";
 
 const MAX_STALE = 3;
 const MAX_CURRENT = 12;
-const CUTTING_FILTERS = ["head", "grep", "egrep", "rg", "sed", "awk", "wc"];
-
-/** A command that ran, and the ledger's count of changes just after it. */
-export interface RanCommand extends Pick<Run, "source" | "cwd" | "ran" | "status" | "suspect" | "filters"> {
-  kind?: CheckKind;
-  changes: number;
-}
-
-export interface ShellCall {
-  commands: RanCommand[];
-  ending: Ending;
-  output: string;
-}
-
-export function ranCommand(run: Run, changes: number): RanCommand[] {
-  const { source, cwd, ran, status, suspect, filters } = run;
-  return ran === "no" || (isQuiet(run) && !suspect)
-    ? []
-    : [{ source, cwd, ran, status, suspect, filters, changes, kind: checkKind(run) }];
-}
-
-interface Verdict extends Pick<Check, "result" | "errorLine"> {
-  commands: RanCommand[];
-}
 
 /**
  * The latest result of each check, oldest first. `proposed` are further commands that the model
@@ -41,7 +15,7 @@ export function latestChecks(calls: ShellCall[], proposed: string[], changes: nu
   const named = new Set(
     proposed
       .flatMap((command) => flatten(command, null, paths) ?? [])
-      .flatMap((run) => (isQuiet(run) || run.upstream ? [] : [paths.hideHome(run.source)])),
+      .flatMap((run) => (run.quiet || run.upstream ? [] : [paths.hideHome(run.source)])),
   );
   const isCheck = (command: RanCommand): boolean =>
     command.kind !== undefined || (named.size > 0 && named.has(paths.hideHome(command.source)));
@@ -69,41 +43,4 @@ function label(commands: RanCommand[], paths: Paths): string {
   const folder = cwd && cwd !== paths.root ? paths.display(cwd) : undefined;
   const cd = folder ? [`cd ${/^[\w~./@+-]+$/.test(folder) ? folder : JSON.stringify(folder)}`] : [];
   return [...cd, ...commands.map((command) => oneLine(command.source))].join(" && ");
-}
-
-/** One exit status and one output may cover several checks. What cannot be pinned on one is told of them together. */
-function judge(checks: RanCommand[], { commands, ending, output }: ShellCall): Verdict[] {
-  const reading = readCheckOutput(output);
-  const open = checks.filter((check) => check.status !== "ok" || (reading.failedByVerdict && ending === "succeeded"));
-  const hidden = open.filter((check) => check.status !== "ok");
-  const suspects = commands.filter((command) => command.suspect);
-  const exitBlamesCheck = suspects.length > 0 && suspects.every((suspect) => checks.includes(suspect));
-  // Tests log errors on purpose, so their closing "passed" outweighs a stray error line.
-  const onlyNoise = reading.passed && reading.onlyLogged && open.length === 1 && open[0]?.kind === "test";
-  const shown = onlyNoise ? undefined : reading.failure;
-
-  const pool = exitBlamesCheck
-    ? suspects
-    : !shown
-      ? open.filter((check) => check.status === "failed")
-      : hidden.length > 0
-        ? hidden
-        : open;
-  const ofKind = pool.filter(
-    (check) =>
-      check.kind === shown?.kind || check.kind === "any" || (shown?.kind === "types" && check.kind === "build"),
-  );
-  const blamed = shown?.kind && ofKind.length > 0 ? ofKind : pool;
-  const lastBlamed = checks.findLastIndex((check) => blamed.includes(check));
-
-  return checks.flatMap((check, index): Verdict[] => {
-    if (index === lastBlamed)
-      return [{ commands: blamed, result: "failed", errorLine: reading.failure?.line ?? reading.lastResort }];
-    if (blamed.includes(check) || (check.ran === "maybe" && lastBlamed >= 0 && index > lastBlamed)) return [];
-    const wasFollowed = check.suspect && index < lastBlamed && blamed.some((later) => later.suspect);
-    const isWhole = !check.filters.some((filter) => CUTTING_FILTERS.includes(filter));
-    const showsPass =
-      ending !== "interrupted" && hidden.length === 1 && !shown && (reading.passed || (reading.partPassed && isWhole));
-    return [{ commands: [check], result: check.status === "ok" || wasFollowed || showsPass ? "passed" : "unknown" }];
-  });
 }

@@ -1,4 +1,4 @@
-import type { Step, UserStep } from "../session/transcript.ts";
+import type { Step, UserStep } from "../session/steps.ts";
 
 export interface UserRequest {
   text: string;

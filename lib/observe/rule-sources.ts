@@ -4,7 +4,7 @@ import { type ReadHandoff, readHandoff } from "../format/read.ts";
 import type { Scrub } from "../format/redact.ts";
 import { checkpointsOn } from "../session/checkpoints.ts";
 import { storedEntries } from "../session/entries.ts";
-import type { Step } from "../session/transcript.ts";
+import type { Step } from "../session/steps.ts";
 import type { Proposals, RuleSources } from "./rules.ts";
 import { comparable } from "./sentences.ts";
 

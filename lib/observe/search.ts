@@ -1,7 +1,7 @@
 import { scrubberFor } from "../format/redact.ts";
 import { escapeRegExp } from "../format/text.ts";
 import { RECALL_TOOL } from "../session/branch.ts";
-import { type Step, stringsIn, textsOf } from "../session/transcript.ts";
+import { type Step, stringsIn, textsOf } from "../session/steps.ts";
 
 const CONTEXT = 240;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type CallStep, type SummaryStep, stringsIn } from "../session/transcript.ts";
+import { type CallStep, type SummaryStep, stringsIn } from "../session/steps.ts";
 import type { Workspace } from "./workspace.ts";
 
 type Action = "read" | "write" | "delete" | "move" | "none";

@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import { digestRequest } from "../../lib/draft/requests.ts";
-import { strings } from "../support/model-server.ts";
+import { stringsIn } from "../../lib/session/steps.ts";
 import { observed } from "../support/observed.ts";
 import { type SessionBuilder, session } from "../support/session-builder.ts";
 
 const LIMITS = { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 };
 const request = (builder: SessionBuilder, limits = {}) =>
-  strings(digestRequest(observed(builder), "", { ...LIMITS, ...limits }).context).join("\n");
+  stringsIn(digestRequest(observed(builder), "", { ...LIMITS, ...limits }).context).join("\n");
 
 it("holds the summary, the kept turns and the user's early words, but not old tool output", () => {
   const builder = session()

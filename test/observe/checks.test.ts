@@ -38,6 +38,10 @@ it.each([
   ["npm run lint && npm test", "Tests  1 failed (1)", 1, ["npm run lint: passed", "npm test: failed"]],
   ["npx tsc && npm test", "a.ts(1,1): error TS2304: x", 2, ["npx tsc: failed"]],
   ["npm run lint && npm test", "something broke", 1, ["npm run lint && npm test: failed"]],
+  ["npm test && cat out", "cat: fixture: No such file\nTests  1 failed", 1, ["npm test: failed"]],
+  ["set -e; npm test && echo fine; echo done", "done", 0, ["npm test: unknown"]],
+  ["npm test && git push", "5 passed\nerror: failed to push some refs", 1, ["npm test: passed"]],
+  ["npm test && npm run build", "a.ts(1,1): error TS2304: x", 1, ["npm test && npm run build: failed"]],
   ["npm test && git push", "rejected", 1, ["npm test: unknown"]],
   ["cd nope && npm test", "bash: cd: nope: No such file or directory", 1, []],
   ["npm test | tee test.log", "4 passed", 0, ["npm test: passed"]],
@@ -61,9 +65,12 @@ it("keeps the latest result, and marks it stale once a file changes", () => {
   expect(checks(builder.tool("edit", { path: "a.ts" }))).toEqual(["npm run test: passed stale"]);
 });
 
-it.each(["sed -i s/a/b/ src/*.ts", "git stash", "npx prettier --write ."])("is stale after %s", (command) => {
-  expect(checks(session().bash("npm test").bash(command))).toEqual(["npm test: passed stale"]);
-});
+it.each(["sed -i s/a/b/ src/*.ts", "git stash", 'for f in a b; do sed -i 1d "$f"; done', "npx prettier --write ."])(
+  "is stale after %s",
+  (command) => {
+    expect(checks(session().bash("npm test").bash(command))).toEqual(["npm test: passed stale"]);
+  },
+);
 
 it("shows at most three stale checks", () => {
   const builder = session();

@@ -1,6 +1,7 @@
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
+import { stringsIn } from "../../lib/session/steps.ts";
 import { type Answer, serverSentEvents } from "./wire.ts";
 
 export interface Received {
@@ -21,11 +22,6 @@ export type Script = (request: Received) => Reply | Promise<Reply>;
 export const STORY =
   "## Context\n\n### Goal\n\nAdd CSV export to the report page.\n\n### Status\n\nThe parser is done.\n\n## Task\n\n1. Write the exporter.";
 
-export function strings(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value ? Object.values(value).flatMap(strings) : [];
-}
-
 /** Answers in turn, and then repeats the last. */
 export function inTurn(...replies: (Reply | Promise<Reply>)[]): Script {
   return () => (replies.length > 1 ? replies.shift() : replies[0]) ?? "";
@@ -42,8 +38,8 @@ export class ModelServer {
     const raw = await readText(request);
     const body = JSON.parse(raw);
     const items = body.messages ?? body.input;
-    const isHandoff = strings(items.at(-1)).some((part) => part.includes("<handoff-request>"));
-    const received: Received = { body, raw, items, text: strings(body).join("\n"), isHandoff, aborted: false };
+    const isHandoff = stringsIn(items.at(-1)).some((part) => part.includes("<handoff-request>"));
+    const received: Received = { body, raw, items, text: stringsIn(body).join("\n"), isHandoff, aborted: false };
     this.requests.push(received);
     this.mostAtOnce = Math.max(this.mostAtOnce, ++this.open);
     response.on("close", () => {

@@ -155,11 +155,14 @@ function listedEffects({ name, args }: Command): Effect[] | undefined {
   return option(parsed, `${row.unless ?? ""} help version`) ? [] : row.effects(parsed);
 }
 
-export function hasKnownEffects(command: Command): boolean {
-  return (
-    !["curl", "wget", "patch", "apply_patch"].includes(command.name) &&
-    Boolean(listedEffects(subcommand(command))?.length)
-  );
+export const NEVER_FAILS = [":", "", "echo", "printf", "true", "export", "set", "pwd"];
+const SAYS_WHEN_IT_FAILS = ["cd", "pushd", "popd", "ls", "chmod", "wc"];
+const MAY_FAIL_IN_SILENCE = ["curl", "wget", "patch", "apply_patch"];
+
+/** A quick command that prints its name when it fails, so that silence clears it. */
+export function isQuiet(command: Command): boolean {
+  if (NEVER_FAILS.includes(command.name) || SAYS_WHEN_IT_FAILS.includes(command.name)) return true;
+  return !MAY_FAIL_IN_SILENCE.includes(command.name) && Boolean(listedEffects(subcommand(command))?.length);
 }
 
 export function effectsOf(command: Command, output: string): Effect[] {

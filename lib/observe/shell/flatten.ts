@@ -1,5 +1,6 @@
 import type { Paths } from "../paths.ts";
 import { option, programName, splitArguments, unwrap } from "./arguments.ts";
+import { isQuiet } from "./effects.ts";
 import { parseShell, type Redirects, type ShellNode, type SimpleCommand, type Word } from "./parse.ts";
 
 /** One simple command of a script, with what its place in the script says about it. */
@@ -9,6 +10,8 @@ export interface Invocation extends Redirects {
   source: string;
   /** Null after a `cd` that we cannot follow. */
   cwd: string | null;
+  /** It would have said so, had it failed. */
+  quiet: boolean;
   /** Its failure would be the script's: exit status 0 proves that it succeeded. */
   decides: boolean;
   /** Behind an `if`, a `case` or `||`. */
@@ -55,7 +58,8 @@ export function flatten(script: string, cwd: string | null, paths: Paths): Invoc
     node.nodes.forEach((child, index) => {
       const isLast = index === node.nodes.length - 1;
       const before = found.length > first ? found.at(-1) : undefined;
-      let own = decides && (isLast || inner.errexit);
+      // `set -e` lets a failure inside an `&&` list pass.
+      let own = decides && (isLast || (inner.errexit && child.type !== "chain"));
       if (node.type === "chain") {
         own = decides && lastOr < 0;
         if (node.operators[index - 1] === "||") [conditional, requires] = [true, position.requires];
@@ -86,8 +90,19 @@ export function flatten(script: string, cwd: string | null, paths: Paths): Invoc
     const name = programName(program);
     const { writes, reads, input, hidesErrors, source } = command;
     const nested = innerScript(name, args, depth);
-    const common = { source, writes, reads, input, hidesErrors, cwd: shell.cwd, filters: [], ...position };
-    found.push(nested ? { ...common, name: ":", args: [] } : { ...common, name, args });
+    const own = nested ? { name: ":", args: [] } : { name, args };
+    found.push({
+      ...own,
+      ...position,
+      source,
+      writes,
+      reads,
+      input,
+      hidesErrors,
+      cwd: shell.cwd,
+      quiet: isQuiet(own),
+      filters: [],
+    });
     if (nested) visit(nested, fork(shell), { ...position, depth: depth + 1 });
     else changeShell(shell, name, args, position.conditional || (hidesErrors && !position.decides), paths);
   }

@@ -1,6 +1,6 @@
-import type { CallStep } from "../../session/transcript.ts";
+import type { CallStep } from "../../session/steps.ts";
 import { readCheckOutput } from "../check-output.ts";
-import { hasKnownEffects } from "./effects.ts";
+import { NEVER_FAILS } from "./effects.ts";
 import type { Invocation } from "./flatten.ts";
 
 export type Ending = "succeeded" | "failed" | "interrupted" | "never ran";
@@ -16,8 +16,6 @@ export interface Run extends Invocation {
 }
 
 const MAX_COMPLAINTS = 100;
-const NEVER_FAILS = [":", "", "echo", "printf", "true", "export", "set", "pwd"];
-const SAYS_WHEN_IT_FAILS = ["cd", "pushd", "popd", "ls", "chmod", "wc"];
 const QUESTIONS = ["test", "[", "grep", "rg", "cmp", "diff", "which", "command", "false"];
 const ERROR_LINE = /^(?:\S{0,40}sh: (?:line \d+: |\d+: )?([^:\n]{1,300}): .*|([\w.-]{1,20}): .*|(Can't open .*))$/gm;
 
@@ -31,17 +29,11 @@ export function endingOf({ outcome, output }: CallStep): Ending {
   return failure?.kind || failedByVerdict ? "failed" : "never ran";
 }
 
-/** A quick command that prints its name when it fails, so that silence clears it. */
-export function isQuiet(command: Invocation): boolean {
-  return NEVER_FAILS.includes(command.name) || SAYS_WHEN_IT_FAILS.includes(command.name) || hasKnownEffects(command);
-}
-
 /** Works out from one exit status and one output which of a script's commands ran, and how they ended. */
 export function judgeRuns(commands: Invocation[], ending: Ending, output: string): Run[] {
   const complaints = complaintsBy(commands, output);
   const suspects = new Set(ending === "failed" ? suspectsIn(commands, complaints) : []);
-  const stoppedIn =
-    ending === "interrupted" ? (commands.find((command) => !isQuiet(command)) ?? commands[0]) : undefined;
+  const stoppedIn = ending === "interrupted" ? (commands.find((command) => !command.quiet) ?? commands[0]) : undefined;
   const runs = new Map<Invocation | undefined, Run>();
   let rest: Run["ran"] = "yes";
   let previous: Run | undefined;
@@ -68,8 +60,7 @@ export function judgeRuns(commands: Invocation[], ending: Ending, output: string
     // After a failed `cd`, the script goes on where it was.
     if (failed && command.name === "cd") missingFolders.set(commands[index + 1]?.cwd ?? null, cwd);
     if (command.name === "exit" && ran === "yes") rest = "no";
-    else if (command.name === "exit" && ending === "failed" && !(previous && isQuiet(previous)))
-      rest = least(rest, "maybe");
+    else if (command.name === "exit" && ending === "failed" && !previous?.quiet) rest = least(rest, "maybe");
     runs.set(command, run);
     previous = run;
   });
@@ -92,7 +83,7 @@ function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]
   const deciding = commands.filter((command) => command.decides);
   const groups = [
     deciding.filter((command) => complaints.has(command)).slice(0, 1),
-    deciding.filter((command) => !isQuiet(command) || (command.hidesErrors && !NEVER_FAILS.includes(command.name))),
+    deciding.filter((command) => !command.quiet || (command.hidesErrors && !NEVER_FAILS.includes(command.name))),
     deciding.filter((command) => !NEVER_FAILS.includes(command.name) || command.writes.length > 0),
   ];
   return groups.find((group) => group.length > 0) ?? [];
@@ -100,7 +91,10 @@ function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]
 
 function complaintsBy(commands: Invocation[], output: string): Map<Invocation, string[]> {
   const complaints = new Map<Invocation, string[]>();
-  const quiet = Map.groupBy(commands.filter(isQuiet), (command) => command.name);
+  const quiet = Map.groupBy(
+    commands.filter((command) => command.quiet),
+    (command) => command.name,
+  );
   let left = MAX_COMPLAINTS;
   for (const [line, aboutByShell, speaker, perl] of output.matchAll(ERROR_LINE)) {
     const isGit = /^(?:fatal:|error: (?:pathspec|patch|corrupt|the following))/.test(line);
