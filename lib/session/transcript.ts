@@ -7,7 +7,7 @@ import { splitUserMessage } from "./user-message.ts";
 
 // Pi loads session files unchecked, so every field here has a value to fall back on.
 const text = z.string().catch("");
-const fields = z.record(z.string(), z.unknown()).catch({});
+const fields = z.custom<Record<string, unknown>>((value) => typeof value === "object" && value !== null).catch({});
 const toolCall = z.object({ type: z.literal("toolCall"), id: text, name: text, arguments: fields });
 const nestedCalls = z.object({
   calls: z.array(z.object({ name: text, arguments: fields, status: text, error: text })),
