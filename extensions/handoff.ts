@@ -2,7 +2,6 @@ import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-wor
 import { completeOptions, completeVerbs, DESCRIPTIONS, FLAGS } from "../lib/commands/verbs.ts";
 import { registerEntryViews } from "../lib/host/entry-views.ts";
 import { watchRequests } from "../lib/host/last-request.ts";
-import { load } from "../lib/host/load.ts";
 import type { Runtime } from "../lib/live/runtime.ts";
 
 /** Lets Pi finish starting before the meter and the triggers load. */
@@ -13,7 +12,7 @@ export default function handoff(pi: ExtensionAPI): void {
   let runtime: Promise<Runtime> | undefined;
   let timer: NodeJS.Timeout | undefined;
   const wake = (ctx: ExtensionContext): Promise<Runtime> => {
-    runtime ??= load(() => import("../lib/live/runtime.ts")).then(({ start }) => start({ pi, ctx, requests }));
+    runtime ??= import("../lib/live/runtime.ts").then(({ start }) => start({ pi, ctx, requests }));
     return runtime;
   };
 
