@@ -53,7 +53,8 @@ function redact(text: string): string {
 
 function secretSpans(text: string, shapes: SecretShape[]): Span[] {
   const spans: Span[] = [];
-  for (const { pattern, accept } of shapes) {
+  for (const { pattern, accept, needs = "" } of shapes) {
+    if (!text.includes(needs)) continue;
     pattern.lastIndex = 0;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const { value, bare } = match.indices?.groups ?? {};

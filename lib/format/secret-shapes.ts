@@ -4,7 +4,9 @@
  */
 export interface SecretShape {
   pattern: RegExp;
-  /** The secret is recognised by its own look, wherever it is repeated. */
+  /** Text that every match holds. Looking for it first is much quicker than the pattern. */
+  needs?: string;
+  /** The secret is recognised by its own look, or is only ever repeated with what marks it. */
   selfEvident?: true;
   accept?: (value: string, groups: Record<string, string | undefined>) => boolean;
 }
@@ -38,32 +40,45 @@ export const SECRET_SHAPES: SecretShape[] = [
     pattern:
       /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){0,20}(?<value>(?:(?!-----)[\s\S]){1,16000}?(?=(?:\s|\\[rn]){0,20}-----END)|(?:[\w+/=]{16,100}(?:\s|\\[rn]){0,10}){1,400})/dg,
     accept: (value) => /[A-Za-z\d+/]{12}/.test(value),
+    selfEvident: true,
   },
   {
     pattern: new RegExp(String.raw`(?<![\w-])(?:${PROVIDER_TOKENS.map((token) => token.source).join("|")})`, "dg"),
     selfEvident: true,
   },
-  { pattern: /:\/\/[^\s:/@"']{0,128}:(?<value>[^\s/"']{1,256})@(?=[\w[])/dg, accept: isLiteral },
-  { pattern: /:\/\/(?<value>[A-Za-z\d_-]{24,256})@/dg },
-  { pattern: /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]{20,256})/dg },
-  { pattern: /[?&](?:sig|signature|x-amz-signature|x-goog-signature|key)=(?<value>[\w%+/=-]{16,512})/dgi },
+  { pattern: /:\/\/[^\s:/@"']{0,128}:(?<value>[^\s/"']{1,256})@(?=[\w[])/dg, needs: "://", accept: isLiteral },
+  { pattern: /:\/\/(?<value>[A-Za-z\d_-]{24,256})@/dg, needs: "://" },
+  {
+    pattern: /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]{20,256})/dg,
+    selfEvident: true,
+  },
+  {
+    pattern: /[?&](?:sig|signature|x-amz-signature|x-goog-signature|key)=(?<value>[\w%+/=-]{16,512})/dgi,
+    needs: "://",
+  },
   {
     pattern:
       /authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?<scheme>(?:bearer|basic|token|bot|apikey) +)?(?<value>[\w.~+/=:-]{4,})/dgi,
     accept: (value, { scheme }) => (scheme ? !/^(?:token|tokens|header|auth\w*)$/i.test(value) : looksRandom(value)),
   },
   { pattern: /\bbearer +(?<value>[\w.~+/=-]{12,})/dgi, accept: looksRandom },
-  { pattern: /\bcookie: ?[\w.-]{1,64}=(?<value>[^\n"']{8,2000})/dgi, accept: isLiteral },
+  { pattern: /\bcookie: ?[\w.-]{1,64}=(?<value>[^\n"']{8,2000})/dgi, selfEvident: true, accept: isLiteral },
   {
     pattern: /\s(?:-u|--user)[ =]?["']?[\w.@-]{1,64}:(?<value>[^\s"']{3,256})/dg,
+    needs: "-u",
     accept: (value) => isLiteral(value) && !/^\d+$/.test(value),
   },
-  { pattern: /\b(?:mysql\w{0,8}|mariadb)\b[^\n|;&]{0,200}? -p["']?(?<value>[^\s"']{3,256})/dg, accept: isLiteral },
   {
-    pattern: /\b(?:sshpass|(?:docker|podman) login\b[^\n|;&]{0,200}?) -p ?["']?(?<value>[^\s"']{3,256})/dg,
+    pattern: /\b(?:mysql\w{0,8}|mariadb)\b[^\n|;&]{0,200}? -p["']?(?<value>[^\s"']{3,256})/dg,
+    needs: "-p",
     accept: isLiteral,
   },
-  { pattern: /\bredis-cli\b[^\n|;&]{0,200}? -a ["']?(?<value>[^\s"']{3,256})/dg, accept: isLiteral },
+  {
+    pattern: /\b(?:sshpass|(?:docker|podman) login\b[^\n|;&]{0,200}?) -p ?["']?(?<value>[^\s"']{3,256})/dg,
+    needs: "-p",
+    accept: isLiteral,
+  },
+  { pattern: /\bredis-cli\b[^\n|;&]{0,200}? -a ["']?(?<value>[^\s"']{3,256})/dg, needs: "-cli", accept: isLiteral },
   {
     pattern: new RegExp(
       String.raw`(?<![\w-])(?<name>--[a-z-]{0,30}(?:${SECRET_WORD})) {1,4}(?!-)${QUOTED_OR_BARE}`,

@@ -21,7 +21,8 @@ export function writeHandoff(handoff: Handoff): string {
 }
 
 function outlineOf(text: string): string[] {
-  const blocks = parseMarkdown(text).children;
+  // Further lines of a file list or a quote cannot touch the outline, and parsing them is most of the cost.
+  const blocks = parseMarkdown(text.replace(/^((- `|>).*\n)(?:\2.*\n)+/gm, "$1")).children;
   const titles = blocks.filter((node) => node.type === "heading" && node.depth <= 2);
   return [...titles, ...blocks.slice(-1)].map(plainText);
 }

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { type CallStep, type SummaryStep, stringsIn } from "../session/steps.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -41,13 +40,11 @@ const FILE_LISTS: [Action, string[]][] = [
 ];
 const LINE_RANGE = /(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$/;
 
-const anyFields = z.record(z.string(), z.unknown());
-
 function namesIn(value: unknown, keys: string[], depth: number = 0): string[] {
   if (typeof value === "string") return depth > 0 ? [value] : [];
-  if (depth > 3 || typeof value !== "object") return [];
+  if (depth > 3 || typeof value !== "object" || value === null) return [];
   if (Array.isArray(value)) return value.flatMap((item) => namesIn(item, keys, depth + 1));
-  const fields = anyFields.safeParse(value).data ?? {};
+  const fields = value as Record<string, unknown>;
   return keys.flatMap((key) => (key in fields ? namesIn(fields[key], keys, depth + 1) : []));
 }
 

@@ -88,7 +88,7 @@ function stepsOf(message: Fields, base: StepBase, waiting: Map<unknown, CallStep
         waiting.set(id, call);
         return [call];
       });
-      const error = text.parse(message.errorMessage) || undefined;
+      const error = message.errorMessage ? String(message.errorMessage) : undefined;
       return [{ kind: "reply", ...base, text: words, stop: message.stopReason as StopReason, error }, ...calls];
     }
     case "bashExecution":

@@ -107,7 +107,7 @@ function simpleCommand(command: bash.Command, depth: number): SimpleCommand {
     if (node.type === "Script") substitutions.push(convert(node, depth + 1));
     else if (node.type !== "HereDoc") bash.forEachChild(node, findScripts);
   };
-  bash.forEachChild(command, findScripts);
+  if ([...assignments, ...words].some(({ text }) => /[`(]/.test(text))) bash.forEachChild(command, findScripts);
   return {
     type: "command",
     words: words.flatMap((word) => (word.type === "Word" ? expand(word) : [{ text: word.text, kind: "dynamic" }])),
