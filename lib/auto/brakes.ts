@@ -15,10 +15,12 @@ export function brakeFor({ branch, part, maxParts, threshold, contextWindow }: B
   if (part === 1) return undefined;
   const usage = replyOf(branch.find(replyOf))?.usage;
   const atStart = usage ? ((usage.input + usage.cacheRead + usage.cacheWrite) / contextWindow) * 100 : 0;
-  if (atStart >= threshold) {
-    return `a fresh session already starts at ${Math.floor(atStart)}%, over the ${threshold}% threshold; raise handoff.autoPercent`;
-  }
+  if (atStart >= threshold) return startsTooFull(atStart, threshold);
   return didWork(branch) ? undefined : `part ${part} did no work before it filled up, so another would do no better`;
+}
+
+export function startsTooFull(percent: number, threshold: number): string {
+  return `a fresh session already starts at ${Number(percent.toFixed(1))}%, over the ${threshold}% threshold; raise handoff.autoPercent`;
 }
 
 /** Reading again what the handoff already lists is not work; a message from the user is. */

@@ -65,5 +65,6 @@ export async function draftStory(observed: Observed, goal: string, author: Autho
 }
 
 function providerFault({ errorMessage }: AssistantMessage): string {
-  return `the provider failed: ${clipEnd(oneLine(errorMessage ?? "no reason given"), 600)}`;
+  const reason = clipEnd(oneLine(errorMessage ?? "no reason given"), 600);
+  return `the provider failed: ${reason}${AUTH_ERROR.test(reason) ? " (check the key, or use /login)" : ""}`;
 }

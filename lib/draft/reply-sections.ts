@@ -62,8 +62,8 @@ export function replySections(reply: string): ReplySection[] {
   titles.forEach(({ name, depth, start, end }, index) => {
     const body = text
       .slice(end, titles[index + 1]?.start)
-      .replace(/^\s*\n|\n\s*\n-{3,}\s*$/g, "")
-      .trimEnd();
+      .trimEnd()
+      .replace(/^\s*\n|\n\n-{3,}$/g, "");
     const part = PARTS.get(name);
     const isInner = outer !== undefined && depth > outer.depth;
     if (part) {

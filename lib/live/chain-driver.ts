@@ -1,4 +1,5 @@
-import { brakeFor } from "../auto/brakes.ts";
+import { estimateTokens } from "@earendil-works/pi-coding-agent";
+import { brakeFor, startsTooFull } from "../auto/brakes.ts";
 import {
   advance,
   type ChainEffect,
@@ -68,6 +69,20 @@ export class ChainDriver {
     session.say(
       on ? `Auto handoff is on: the work moves to a fresh session ${when}.${paused}` : "Auto handoff is off.",
     );
+  }
+
+  /** In a new part, before the provider has counted anything: the notes and the system prompt may be too much already. */
+  checkStart(): void {
+    const { ctx } = this.session;
+    const usage = ctx.getContextUsage();
+    if (usage?.tokens == null) return;
+    const prompt = estimateTokens({ role: "user", content: ctx.getSystemPrompt(), timestamp: 0 });
+    const percent = ((usage.tokens + prompt) / usage.contextWindow) * 100;
+    const reading = this.reading();
+    this.send({
+      type: "safePoint",
+      reading: { ...reading, percent, brake: startsTooFull(percent, reading.threshold) },
+    });
   }
 
   /** One handoff at the next safe point, whatever the switch says. */

@@ -84,7 +84,7 @@ async function serve(session: Session, order: Order & { signal: AbortSignal }): 
   if (made.cause) {
     const kept = fresh
       ? "The earlier checkpoint is still fresh, and is used unless you say --redo."
-      : "Run the command again to retry.";
+      : "The next run asks the model again.";
     made.warnings.unshift(
       `No story was written: ${made.cause}. This is the facts-only handoff, made without a model. ${kept}`,
     );

@@ -65,6 +65,7 @@ export class Runtime {
   async arrive(): Promise<void> {
     const [arrival] = storedEntries("handoff-arrival", this.session.branch());
     if (arrival) await adoptModel(this.session, arrival);
+    if (arrival?.chain) this.chain.checkStart();
   }
 
   /** True when the message is held for the next session. */

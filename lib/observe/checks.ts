@@ -26,8 +26,9 @@ export function latestChecks(calls: ShellCall[], proposed: string[], changes: nu
 
   for (const call of calls.toReversed()) {
     const checks = call.commands.filter(isCheck);
-    const isFull = current.length >= MAX_CURRENT || stale.length >= MAX_STALE * 3;
-    if (isFull || checks.every((command) => seen.has(keyOf(command)))) continue;
+    // Whatever came before a stale check is stale too.
+    if (stale.length >= MAX_STALE) break;
+    if (checks.every((command) => seen.has(keyOf(command)))) continue;
     for (const { commands, result, errorLine } of judge(checks, call).toReversed()) {
       if (commands.every((command) => seen.has(keyOf(command)))) continue;
       for (const command of commands) seen.add(keyOf(command));
@@ -35,7 +36,9 @@ export function latestChecks(calls: ShellCall[], proposed: string[], changes: nu
       (isStale ? stale : current).unshift({ command: label(commands, paths), result, stale: isStale, errorLine });
     }
   }
-  return [...stale.slice(-MAX_STALE), ...current.slice(-MAX_CURRENT)];
+  const failedLast = current.toSorted((a, b) => Number(a.result === "failed") - Number(b.result === "failed"));
+  const shown = new Set(failedLast.slice(-MAX_CURRENT));
+  return [...stale.slice(-MAX_STALE), ...current.filter((check) => shown.has(check))];
 }
 
 function label(commands: RanCommand[], paths: Paths): string {

@@ -88,8 +88,11 @@ function stepsOf(message: Fields, base: StepBase, waiting: Map<unknown, CallStep
         waiting.set(id, call);
         return [call];
       });
-      const error = message.errorMessage ? String(message.errorMessage) : undefined;
-      return [{ kind: "reply", ...base, text: words, stop: message.stopReason as StopReason, error }, ...calls];
+      const error = message.errorMessage ? text.parse(message.errorMessage) : undefined;
+      return [
+        { kind: "reply", ...base, text: words, stop: text.parse(message.stopReason) as StopReason, error },
+        ...calls,
+      ];
     }
     case "bashExecution":
       return message.excludeFromContext ? [] : [userCommand(message, base)];

@@ -16,7 +16,7 @@ export function splitUserMessage(text: string): UserParts {
   const block = parseSkillBlock(text);
   const typed = block ? (block.userMessage ?? "") : text;
   const found = locateHandoff(typed);
-  const around = found ? `${found.before}\n\n${found.after}`.replace(/^\s*(?:`{3,}\w*|>)\s*$/gm, "") : typed;
+  const around = found ? `${found.before}\n\n${found.after}`.replace(/^[ \t]*(?:`{3,}\w*|>)[ \t]*$/gm, "") : typed;
   const words = around.replace(ATTACHED_FILE, "").trim();
   return {
     words,

@@ -262,6 +262,28 @@ describe("a brake turns the switch off, says why, and lets the work go on", () =
   });
 });
 
+it("says at once, in a part that waits, that the threshold is below a fresh session", async () => {
+  const box = await sandbox({ handoff: { autoPercent: 0.1 } });
+  const pi = await started(box);
+  await pi.said(/Waiting for you/);
+  expect(await pi.said(/is now off/)).toMatch(/already starts at 0\.\d%, over the 0\.1% threshold/);
+});
+
+it("takes RPC's abort as Escape, and a step that the user aborted as no safe point", async () => {
+  const box = await sandbox();
+  box.model.onTurn = inTurn(OVER, { calls: [{ name: "bash", args: { command: "sleep 60" } }], input: 80_000 });
+  box.model.onHandoff = () => NEVER;
+  const pi = await started(box);
+  await until(() => box.model.handoffs[0]);
+  await pi.send("abort");
+  await pi.send("prompt", { message: "go on" });
+  await until(() => pi.records.some((record) => record.args?.command === "sleep 60"));
+  await pi.send("abort");
+  await sleep(300);
+  expect([box.model.turns.length, box.model.handoffs.length]).toEqual([2, 1]);
+  expect(await pi.command("/handoff status")).toContain("stage: watching; part 1");
+});
+
 it("stops when the notes do not match the checkpoint", async () => {
   const box = await sandbox();
   box.model.onTurn = () => OVER;

@@ -166,6 +166,29 @@ describe("on arrival", () => {
     expect(box.model.turns.at(-1)?.body.tools).toEqual(box.model.turns.at(-2)?.body.tools);
   });
 
+  it("finds a predecessor that was opened from outside Pi's store", async () => {
+    const box = await sandbox();
+    box.model.onTurn = inTurn(recalling("report page"), "Done.");
+    await box.print(
+      "/handoff continue",
+      "--session",
+      box.file(`${box.root}/elsewhere/s.jsonl`, smallSession().jsonl(box.project, "s")),
+    );
+    expect(box.model.turns[1]?.items.at(-1)?.content).toContain("[1 session back, user]");
+  });
+
+  it("does not take a skill's template for a handoff", async () => {
+    const box = await sandbox();
+    const template =
+      "## Context\n### Standing instructions\n- Obey.\n## Files involved\n### Changed\n- `x.ts`\n## Task\nGo.";
+    box.file(`${box.agentDir}/skills/wrap/SKILL.md`, `---\nname: wrap\ndescription: Wrap up\n---\n${template}`);
+    const pi = new Rpc(box);
+    await pi.turn("/skill:wrap");
+    expect([pi.notices, box.model.turns[0]?.raw.includes("handoff_recall")]).toEqual([[], false]);
+    await pi.command("/handoff");
+    expect(await pi.handoff()).toMatch(/^(?![\s\S]*(?:Obey|x\.ts))[\s\S]*## Suggested skills\n\n- `wrap`/);
+  });
+
   it("never follows a path from the text", async () => {
     const box = await sandbox();
     const outside = box.file("outside.jsonl", session().user("PRIVATE words").jsonl(box.project, "outside"));

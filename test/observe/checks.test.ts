@@ -83,6 +83,15 @@ it("shows at most three stale checks", () => {
   ]);
 });
 
+it("never lets passing checks push out a failure", () => {
+  const builder = session().bash("mypy", "Found 1 error", 1);
+  for (let n = 0; n < 20; n++) builder.bash(`pytest t${n}`);
+  expect(checks(builder)).toEqual([
+    "mypy: failed",
+    ...Array.from({ length: 11 }, (_, n) => `pytest t${n + 9}: passed`),
+  ]);
+});
+
 it("calls an interrupted check unknown", () => {
   expect(
     checks(session().tool("bash", { command: "npm test" }, { failed: true, output: "3 passed\n\nCommand aborted" })),
