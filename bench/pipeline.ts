@@ -30,12 +30,10 @@ function run(atPeak: () => void): Promise<unknown> {
 }
 
 const before = liveHeap();
-const rssBefore = process.resourceUsage().maxRSS;
 let memory = 0;
 await run(() => {
   memory = liveHeap() - before;
 });
-const rss = (process.resourceUsage().maxRSS - rssBefore) * 1024;
 const times: number[] = [];
 for (let round = 0; round < 5; round++) times.push(await timed(() => run(() => undefined)));
-process.stdout.write(JSON.stringify({ time: median(times), memory, rss }));
+process.stdout.write(JSON.stringify({ time: median(times), memory }));

@@ -6,7 +6,7 @@ import { copySession, SESSIONS, sharedSessions } from "../test/support/shared-se
 import { costFigures } from "./cost.ts";
 import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
-import { firstUseFigure, scaleFigures, startUpFigure } from "./speed.ts";
+import { firstUseFigure, residentFigure, scaleFigures, startUpFigure } from "./speed.ts";
 
 const WITH_TARGETS = ["large-session", "before-compaction"];
 
@@ -32,7 +32,7 @@ try {
   const open = (): string[] => (largest ? copySession(sandbox, largest).args : sandbox.session(generatedSession(2000)));
   report(await startUpFigure(sandbox));
   report(await firstUseFigure(sandbox, largest ?? "generated", open));
-  report(...scaleFigures(sandbox));
+  report(...scaleFigures(sandbox), await residentFigure(sandbox));
 } finally {
   await sandbox.tearDown();
 }

@@ -7,6 +7,7 @@ import { generatedSession } from "./generated.ts";
 import { type Figure, median, sideBySide, timed } from "./measure.ts";
 
 const ms = (time: number): string => `${Math.round(time)} ms`;
+const mb = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
 /** From the spawn until Pi answers over RPC. */
 async function startUp(sandbox: Sandbox, load: string[], args: string[] = []): Promise<{ pi: Rpc; time: number }> {
@@ -62,19 +63,18 @@ export async function firstUseFigure(sandbox: Sandbox, name: string, open: () =>
 }
 
 export function scaleFigures(sandbox: Sandbox): Figure[] {
-  const measure = (entries: number): Record<"time" | "memory" | "rss" | "file", number> => {
+  const measure = (entries: number): Record<"time" | "memory" | "file", number> => {
     const [, path] = sandbox.session(generatedSession(entries));
     const args = ["--expose-gc", "--no-warnings", join(import.meta.dirname, "pipeline.ts"), path];
     const runs = [1, 2, 3].map(() => JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })));
     return {
       time: median(runs.map((run) => run.time)),
       memory: median(runs.map((run) => run.memory)),
-      rss: median(runs.map((run) => run.rss)),
+
       file: statSync(path).size,
     };
   };
   const [small, large] = [measure(2000), measure(20_000)];
-  const mb = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
   return [
     {
       name: "20,000 entries against 2,000: time",
@@ -83,15 +83,32 @@ export function scaleFigures(sandbox: Sandbox): Figure[] {
       detail: `${ms(large.time)} against ${ms(small.time)}`,
     },
     {
-      name: "20,000 entries: extra memory against the file",
+      name: "20,000 entries: live heap against the file",
       value: large.memory / large.file,
       atMost: 2,
       detail: `${mb(large.memory)} against ${mb(large.file)}`,
     },
-    {
-      name: "20,000 entries: growth of peak RSS against the file",
-      value: large.rss / large.file,
-      detail: mb(large.rss),
-    },
   ];
+}
+
+/** What the whole process grows by, loaded modules and uncollected garbage included. */
+export async function residentFigure(sandbox: Sandbox): Promise<Figure> {
+  const meter = sandbox.extension(
+    'pi.registerCommand("rss", { handler: (_, ctx) => ctx.ui.notify(String(process.resourceUsage().maxRSS * 1024)) })',
+  );
+  const growth = async (entries: number): Promise<{ bytes: number; file: number }> => {
+    const args = sandbox.session(generatedSession(entries));
+    const { pi } = await startUp(sandbox, ["-e", PACKAGE, ...meter], args);
+    const before = Number(await pi.command("/rss"));
+    await pi.command("/handoff --no-model");
+    const bytes = Number(await pi.command("/rss")) - before;
+    await pi.quit();
+    return { bytes, file: statSync(args[1]).size };
+  };
+  const [small, large] = [await growth(2000), await growth(20_000)];
+  return {
+    name: "20,000 entries: growth of Pi's peak RSS against the file",
+    value: large.bytes / large.file,
+    detail: `${mb(large.bytes)}; ${mb(small.bytes)} at 2,000`,
+  };
 }
