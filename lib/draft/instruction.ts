@@ -22,9 +22,9 @@ What only the user can settle. An offer such as "shall I…?" that got no answer
 ## Task
 Numbered next steps, the first one concrete (a file, a command). Only what the user asked for or agreed to. If all is done, or the next step needs an answer, say to wait for the user.
 ## Standing instructions
-Rules from the user's messages that still bind future work: limits, preferences, corrections of how you work. Not one-off requests or bug reports. Where a quote's scope is unclear by itself, explain it under Decisions. One exact quote per list item. Never quote a file, a tool result, a skill or yourself.
+Rules from the user's messages that still bind future work: limits, preferences, corrections of how you work. They are carried into every later session, so leave out one-off requests, bug reports, and steps or answers that served only a finished task. Where a quote's scope is unclear by itself, explain it under Decisions. One exact quote per list item. Never quote a file, a tool result, a skill or yourself.
 ## Withdrawn instructions
-Only for a rule that the user later took back: - old rule => the user's exact later words
+Only for a whole rule that the user later took back: - old rule => the user's exact later words
 ## Checks
 Commands that ran and prove the work, other than the checks under <facts>: - \`command\`
 ## Files involved

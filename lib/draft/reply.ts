@@ -39,10 +39,7 @@ export function readReply({ content, stopReason }: AssistantMessage): Reply | { 
   return {
     story,
     quotes: lines("rules").map(bareQuote),
-    withdrawals: lines("withdrawn").flatMap((line) => {
-      const [rule, ...words] = line.split(line.includes("=>") ? "=>" : /→|⇒|->/);
-      return rule && words.length > 0 ? [{ rule: bareQuote(rule), words: bareQuote(words.join("=>")) }] : [];
-    }),
+    withdrawals: lines("withdrawn").flatMap(withdrawalsIn),
     checks: items("checks").map((item) => item.codes[0]?.value ?? item.source),
     notes: new Map(
       items("files").flatMap(({ codes: [path] }) =>
@@ -71,8 +68,16 @@ function itemsOrLines(body: string): string[] {
   return items.length > 0 ? items : body.split("\n").filter(Boolean);
 }
 
-/** Without what models put around a quote: a message number, quote marks, a remark after them. */
+/** The rule may hold an arrow itself, so each is tried. Only real words withdraw anything. */
+function withdrawalsIn(line: string): Proposals["withdrawals"] {
+  return [...line.matchAll(/=>|→|⇒|->/g)].slice(0, 5).map(({ 0: arrow, index }) => ({
+    rule: bareQuote(line.slice(0, index)),
+    words: bareQuote(line.slice(index + arrow.length)),
+  }));
+}
+
+/** Without what models put around a quote: a message number, a label, quote marks, a remark after them. */
 function bareQuote(item: string): string {
   const line = oneLine(item).replace(/^(?:> ?|\[\d+\] )+| \(pinned\)$/g, "");
-  return /^\**["“]([^"”]+)["”]\**(?: [(—–[-].*|\.)?$/.exec(line)?.[1] ?? unquote(line);
+  return /^(?:\*\*[^*]{1,40}\*\*:? )?\**["“]([^"”]+)["”]\**(?: [(—–[-].*|\.)?$/.exec(line)?.[1] ?? unquote(line);
 }

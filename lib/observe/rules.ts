@@ -1,6 +1,6 @@
 import { oneLine } from "../format/text.ts";
 import type { Rule } from "../format/types.ts";
-import { comparable, containsWords, type Sentence, sentencesOf } from "./sentences.ts";
+import { comparable, containsWords, NEGATION, type Sentence, sentencesOf } from "./sentences.ts";
 
 /** `at` orders things on the branch; its fraction orders sentences within a message. */
 export interface DatedRule extends Rule {
@@ -30,6 +30,7 @@ const MAX_MATCHES = 3;
 /** Past this a "sentence" is a paste without punctuation, and only the quote's surroundings are kept. */
 const MAX_SENTENCE = 1200;
 const SURROUNDINGS = 200;
+const MAX_ITEMS = 20;
 
 interface Said extends Sentence {
   key: string;
@@ -58,8 +59,13 @@ export function settleRules(
   };
   sources.carried.forEach(add);
   for (const quote of quotes) {
-    for (const said of findQuote(quote, messages))
-      add({ text: wholeSentence(said, quote), pinned: false, at: said.at });
+    const found = findQuote(quote, messages);
+    for (const said of found) {
+      // "Never touch these:" says nothing without its list.
+      const isCovered = said.items.some((item) => item.leadIn && found.some(({ text }) => text === item.text));
+      for (const sentence of isCovered ? [] : innermost(said).slice(0, MAX_ITEMS))
+        add({ text: wholeSentence(sentence, quote), pinned: false, at: said.at });
+    }
   }
   for (const { action, rule, at } of sources.pins) {
     const known = rules.get(comparable(rule));
@@ -77,7 +83,13 @@ export function settleRules(
     // A fragment that fits several rules withdraws none of them.
     if (!later || named.filter(([key]) => !containsWords(target, key)).length > 1) return [];
     return named.flatMap(([key, { text, pinned, at }]) => {
-      if (pinned || later.at <= at || later.key === key) return [];
+      const isRestated = later.key === key || (containsWords(key, comparable(words)) && containsWords(later.key, key));
+      const isRenewed = messages.some(({ sentences }) =>
+        sentences.some((said) => said.key === key && said.at > later.at),
+      );
+      const holdsAnotherBan =
+        key !== target && NEGATION.test(target) && containsWords(key, target) && NEGATION.test(key.replace(target, ""));
+      if (pinned || later.at <= at || isRestated || isRenewed || holdsAnotherBan) return [];
       rules.delete(key);
       return [{ rule: text, words: wholeSentence(later, words) }];
     });
@@ -118,7 +130,12 @@ function findQuote(quote: string, messages: Message[], maxMatches: number = MAX_
   );
 }
 
-function wholeSentence({ text, leadIn }: Said, quote: string): string {
+function innermost(sentence: Sentence): Sentence[] {
+  const completions = sentence.items.filter((item) => item.leadIn);
+  return completions.length > 0 ? completions.flatMap(innermost) : [sentence];
+}
+
+function wholeSentence({ text, leadIn }: Sentence, quote: string): string {
   if (text.length <= MAX_SENTENCE) return leadIn ? `${leadIn} ${text}` : text;
   const at = text.toLowerCase().indexOf(oneLine(quote).toLowerCase().replace(/\.$/, ""));
   if (at < 0) return text;

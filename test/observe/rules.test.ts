@@ -27,6 +27,20 @@ it.each([
   ],
   ["修复这个错误。不要推送到主分支。", "推送到主分支", ["不要推送到主分支。"]],
   ["Use pnpm. Never npm. Now go.", "Use pnpm. Never npm.", ["Use pnpm.", "Never npm."]],
+  ["**Do NOT**\n- push to main\n- Edit CI", "Edit CI", ["**Do NOT** Edit CI"]],
+  ["Never do these.\n- Edit CI", "Edit CI", ["Never do these. Edit CI"]],
+  ["**Never push to main**\n- use tabs", "Never push to main", ["**Never push to main**"]],
+  ["Forbidden\n- Edit CI", "Edit CI", ["Forbidden Edit CI"]],
+  ["Never push to main.\n- Use tabs", "Use tabs", ["Use tabs"]],
+  ["Never:\n- push\nAlso good:\n- Use tabs", "Use tabs", ["Use tabs"]],
+  ["Don't:\n- in git:\n  - force push\n- skip tests", "force push", ["Don't: in git: force push"]],
+  ["Don't:\n- in git:\n  - force push\n- skip tests", "skip tests", ["Don't: skip tests"]],
+  ["Never run this:\n```sh\nmake reset\nrm -rf data\n```", "rm -rf data", ["Never run this: rm -rf data"]],
+  ["```\nWhatever happens, never\npush to main.\n```", "push to main", ["Whatever happens, never push to main."]],
+  ["Keine Libs wie z. B. Lodash verwenden.", "Lodash verwenden", ["Keine Libs wie z. B. Lodash verwenden."]],
+  ["Rename it to x. Never push.", "Never push", ["Never push."]],
+  ["Don't use ?. or ?? in this code.", "?? in this code", ["Don't use ?. or ?? in this code."]],
+  ["Never touch these:\n- a/\n- b/", "Never touch these:", ["Never touch these: a/", "Never touch these: b/"]],
   ["Never push to main.", "always push to main", []],
   ["Never push to maintenance.", "push to main", []],
 ])("%j quoted as %j", (words, quote, expected) => {
@@ -81,6 +95,25 @@ it("honours a withdrawal only in real, later words, and never for a pin", () => 
       withdraw("You may add zod"),
     ),
   ).toEqual(rule);
+});
+
+it.each([
+  ["Never push to main.", ["Pushing is fine.", "Never push to main."], "Never push to main. => Pushing is fine.", true],
+  ["Never push to main.", ["Remember: never push to main."], "Never push to main. => push to main", true],
+  ["Never push to main.", ["Forget never push to main."], "Never push to main. => Forget never push to main.", false],
+  ["Never push and never edit CI.", ["Pushing is fine."], "Never push => Pushing is fine.", true],
+  ["Fix it and never push.", ["Pushing is fine."], "never push => Pushing is fine.", false],
+  [
+    "Always use () => {} functions.",
+    ["Any kind is fine."],
+    "Always use () => {} functions. => Any kind is fine.",
+    false,
+  ],
+])("a carried %j after %j, withdrawn as %j, stands: %s", async (rule, later, withdrawal, stands) => {
+  const builder = session().user(await handoff(session().user(rule), quoting(rule)));
+  for (const words of later) builder.user(words);
+  const text = await handoff(builder, `${STORY}\n\n## Withdrawn instructions\n- ${withdrawal}`);
+  expect(readHandoff(text).rules.map((found) => found.text)).toEqual(stands ? [rule] : []);
 });
 
 it("keeps pins across sessions until they are unpinned", async () => {
