@@ -3,8 +3,15 @@ import type { Invocation } from "./shell/flatten.ts";
 /** "any" is a script such as `check` or `ci`, which may hold all the others. */
 export type CheckKind = "test" | "types" | "lint" | "build" | "any";
 
-const LAUNCHER =
-  /^(?:(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|hatch) run)(?: --?[\w=-]*)*|(?:python[\d.]*|py)(?: -[a-zA-Z]+)*? -m|pnpm|yarn) (?:\S*\/)?){1,2}/;
+/** Programs that start another, each with its own options. */
+const LAUNCHERS = [
+  /^(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|hatch) run)(?: (?:-p|--(?:with|package|python|project|directory|extra|group)) \S+| -\S+)* /,
+  /^(?:python[\d.]*|py)(?: -[a-zA-Z]+)*? -m /,
+  /^(?:pnpm|yarn|php) /,
+  /^(?:cross-env|xvfb-run)(?: -\S+| \w+=\S*)* /,
+  /^(?:docker[ -]compose (?:exec|run)|docker exec)(?: -[euwv] \S+| -\S+)* \S+ /,
+];
+const MAX_LAUNCHERS = 3;
 
 const TOOLS: [RegExp, CheckKind][] = [
   [
@@ -12,7 +19,7 @@ const TOOLS: [RegExp, CheckKind][] = [
     "test",
   ],
   [
-    /^(?:go|cargo|deno|bun|dotnet|swift|mix|dart|flutter|bazel|zig|stack|cabal|rails) (?:\+\S+ )?(?:test|nextest)\b/,
+    /^(?:go|cargo|deno|bun|dotnet|swift|mix|dart|flutter|bazel|zig|stack|cabal|rails|artisan) (?:test|nextest)\b/,
     "test",
   ],
   [/^(?:node|tsx) (?:\S+ ){0,6}--test(?: |$)|^python[\d.]* (?:\S*manage\.py test|(?:\S*\/)?test_\S+\.py)/, "test"],
@@ -36,7 +43,7 @@ const TOOLS: [RegExp, CheckKind][] = [
 ];
 
 const SCRIPT_RUNNERS = /^(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|turbo|nx|rake|composer|gradlew?|mvnw?|sbt|poe)$/;
-const RUNNER_OPTION = /^(?:-[wCfF]|--(?:workspace|filter|prefix|cwd|dir)|workspace)$/;
+const RUNNER_OPTION = /^(?:-[wCfF]|-pl|--(?:workspace|filter|prefix|cwd|dir)|workspace)$/;
 const NOT_A_CHECK = /(?:^|[:_./-])(?:watch|dev|serve|clean|publish|release|deploy|setup)(?:$|[:_.-])/;
 const SCRIPT_NAMES: [RegExp, CheckKind][] = [
   [/(?:^|[:_-])(?:tests?|spec|e2e|coverage)(?:$|[:_.-])|^t$/, "test"],
@@ -49,12 +56,25 @@ const SCRIPT_NAMES: [RegExp, CheckKind][] = [
 /** Whether a command tests, builds, lints or type-checks. */
 export function checkKind({ name, args }: Pick<Invocation, "name" | "args">): CheckKind | undefined {
   const words = args.slice(0, 40).map((word) => word.text.slice(0, 200));
-  if (words.some((word) => /^(?:--(?:version|help|watch|init|collect-only|list\w*|showConfig)|-h)$/.test(word)))
+  if (words.some((word) => /^(?:--(?:version|help|watch|init|collect-only|list\w*|showConfig|dry-run)|-h)$/.test(word)))
     return undefined;
-  const line = [name, ...words].join(" ");
-  const tool = TOOLS.find(([pattern]) => pattern.test(line) || pattern.test(line.replace(LAUNCHER, "")));
+  let line = [name, ...words].join(" ");
+  for (let depth = 0; depth <= MAX_LAUNCHERS; depth++) {
+    // A version or toolchain, as in `vitest@latest` and `cargo +nightly`, does not change what runs.
+    const kind = ownKind(line.replace(/^([\w-]+)(?:@\S+| \+\S+)/, "$1"));
+    const launcher = LAUNCHERS.find((pattern) => pattern.test(line));
+    if (kind || !launcher) return kind;
+    line = line.replace(launcher, "").replace(/^\S*\//, "");
+  }
+  return undefined;
+}
+
+function ownKind(line: string): CheckKind | undefined {
+  const tool = TOOLS.find(([pattern]) => pattern.test(line));
   if (tool) return tool[1];
-  const script = scriptName(name, words);
+  const [name = "", ...words] = line.split(" ");
+  if (name === "make" && words.includes("-n")) return undefined;
+  const script = scriptName(name, words)?.replace(/[A-Z](?=[a-z])/g, (letter) => `-${letter.toLowerCase()}`);
   if (script === "" && name === "make") return "build";
   return script && !NOT_A_CHECK.test(script) ? SCRIPT_NAMES.find(([pattern]) => pattern.test(script))?.[1] : undefined;
 }

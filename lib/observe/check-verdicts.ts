@@ -41,10 +41,20 @@ export function judge(checks: RanCommand[], { commands, ending, output }: ShellC
       return [{ commands: blamed, result: "failed", errorLine: reading.failure?.line ?? reading.lastResort }];
     if (blamed.includes(check) || (check.ran === "maybe" && lastBlamed >= 0 && index > lastBlamed)) return [];
     const wasFollowed = check.suspect && index < lastBlamed && blamed.some((later) => later.suspect);
-    const isWhole = !check.filters.some((filter) => CUTTING_FILTERS.includes(filter));
-    const showsPass = speaksForOne && (reading.passed || (reading.partPassed && isWhole));
+    const showsPass = speaksForOne && isPassOf(check, checks, reading);
     return [{ commands: [check], result: check.status === "ok" || wasFollowed || showsPass ? "passed" : "unknown" }];
   });
+}
+
+/** Among several checks, a closing line counts only for the one that alone could have printed it. */
+function isPassOf(check: RanCommand, checks: RanCommand[], { passes, partPassed }: Reading): boolean {
+  const isWhole = !check.filters.some((filter) => CUTTING_FILTERS.includes(filter));
+  const kinds: CheckKind[] = partPassed && isWhole ? [...passes, "test"] : passes;
+  const mayPrint = ({ kind: own = "any" }: RanCommand, kind: CheckKind): boolean =>
+    own === kind || own === "any" || kind === "any";
+  return kinds.some(
+    (kind) => checks.length === 1 || checks.every((other) => mayPrint(other, kind) === (other === check)),
+  );
 }
 
 /** The checks of which at least one has failed. */
@@ -55,7 +65,7 @@ function underSuspicion(checks: RanCommand[], commands: RanCommand[], reading: R
   const unproven = checks.filter((check) => check.status !== "ok");
   if (reading.failedByVerdict) return unproven.length > 0 ? unproven : checks;
   // Tests log errors on purpose; and in `npm test && git push`, a general error may be the other command's.
-  const isLogged = reading.passed && reading.onlyLogged && unproven.every((check) => check.kind === "test");
+  const isLogged = reading.passes.length > 0 && reading.onlyLogged && unproven.every((check) => check.kind === "test");
   const mayBeAnothers = !reading.failure?.kind && unproven.some((check) => check.suspect);
   return reading.failure && !isLogged && !mayBeAnothers
     ? unproven
@@ -63,12 +73,14 @@ function underSuspicion(checks: RanCommand[], commands: RanCommand[], reading: R
 }
 
 /** The kind of error may point to one of them. */
-function narrowed(suspected: RanCommand[], { failure, passed }: Reading): RanCommand[] {
+function narrowed(suspected: RanCommand[], { failure, passes }: Reading): RanCommand[] {
   const fits = ({ kind }: RanCommand): boolean =>
     kind === failure?.kind || kind === "any" || (failure?.kind === "types" && kind === "build");
   const first = failure?.kind ? suspected.findIndex(fits) : -1;
   // Tests that ran earlier compile code too, so only their own "passed" clears them.
   return first < 0
     ? suspected
-    : suspected.filter((check, index) => fits(check) || (index < first && check.kind === "test" && !passed));
+    : suspected.filter(
+        (check, index) => fits(check) || (index < first && check.kind === "test" && !passes.includes("test")),
+      );
 }

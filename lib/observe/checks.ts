@@ -42,8 +42,10 @@ export function latestChecks(calls: ShellCall[], proposed: string[], changes: nu
 }
 
 function label(commands: RanCommand[], paths: Paths): string {
-  const cwd = commands[0]?.cwd;
-  const folder = cwd && cwd !== paths.root ? paths.display(cwd) : undefined;
-  const cd = folder ? [`cd ${/^[\w~./@+-]+$/.test(folder) ? folder : JSON.stringify(folder)}`] : [];
-  return [...cd, ...commands.map((command) => oneLine(command.source))].join(" && ");
+  const groups = [...Map.groupBy(commands, (command) => command.cwd)].map(([cwd, group]) => {
+    const folder = cwd && cwd !== paths.root ? paths.display(cwd) : undefined;
+    const cd = folder ? [`cd ${/^[\w~./@+-]+$/.test(folder) ? folder : JSON.stringify(folder)}`] : [];
+    return [...cd, ...group.map((command) => oneLine(command.source))].join(" && ");
+  });
+  return groups.map((group) => (groups.length > 1 && group.startsWith("cd ") ? `(${group})` : group)).join(" && ");
 }

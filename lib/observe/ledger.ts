@@ -70,9 +70,9 @@ export class Ledger {
     return [...(this.children.get(folder) ?? [])].filter((path) => this.records.has(path));
   }
 
-  /** Something changed at or under `path`, though the files cannot be named. */
+  /** Something changed at or under `path`, though the files cannot be named. No check depends on a log. */
   noteChange(path: string): void {
-    if (!this.paths.isScratch(path)) this.changes++;
+    if (!this.paths.isScratch(path) && !path.endsWith(".log")) this.changes++;
   }
 
   carry({ path, ...record }: FileFact): void {

@@ -6,7 +6,7 @@ type Action = "read" | "write" | "delete" | "move" | "none";
 /** Other extensions' tools are known by the words in their names. The first row that matches wins. */
 const ACTIONS: [RegExp, Action][] = [
   [
-    / (?:grep|find|ls|list|glob|search|mkdir|directory|dir|preview|todo|issue|comment)(?! replace| and replace) /,
+    / (?:grep|find|ls|list|glob|search|mkdir|directory|dir|preview|todo|issue|comment|api|https?|request)(?! replace| and replace) /,
     "none",
   ],
   [/ (?:delete|remove|rm|unlink) (?!lines? |range |text |symbol )/, "delete"],

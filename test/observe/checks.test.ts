@@ -52,25 +52,72 @@ it.each([
     0,
     ["make -j 4 test: passed", "./gradlew build: passed", "pnpm --filter web typecheck: passed"],
   ],
+  ["npm run lint >/dev/null; npm test", "5 passed", 0, ["npm run lint: unknown", "npm test: passed"]],
+  ["pytest a >/dev/null; pytest b", "5 passed", 0, ["pytest a: unknown", "pytest b: passed"]],
+  ["npm run lint && npm test | tail", "5 passed", 0, ["npm run lint: passed", "npm test: passed"]],
+  [
+    "cargo fmt --check; cargo test",
+    "Diff in a.rs:3:\ntest result: ok",
+    0,
+    ["cargo fmt --check: failed", "cargo test: passed"],
+  ],
+  [
+    "npx prettier --check . | tail",
+    "[warn] Code style issues found in 2 files.",
+    0,
+    ["npx prettier --check .: failed"],
+  ],
+  ["rails test | tail", "9 runs, 12 assertions, 0 failures, 1 errors, 0 skips", 0, ["rails test: failed"]],
+  ["jest | tail", 'Jest: "global" coverage threshold for lines (80%) not met: 71%\n9 passed', 0, ["jest: failed"]],
+  ["pytest -v | head", "a.py::test_b FAILED [ 20%]", 0, ["pytest -v: failed"]],
+  ["npm test | tail", "[warn] upload attempt 1 failed, retrying\n5 passed", 0, ["npm test: passed"]],
+  ["timeout 60 npm test", "RUN v1", 124, ["timeout 60 npm test: unknown"]],
+  ["cd a && npm test && cd ../b && make", "boom", 1, ["(cd a && npm test) && (cd b && make): failed"]],
+  ["make -n test && npm run build --dry-run && docker exec db ls && npx cowsay test", "", 0, []],
   ["npm ci && npm install jest && npm run publish && echo npm test && tsc --version && cat test.sh", "", 0, []],
 ])("%s printing %j with status %i", (command, output, status, expected) => {
   expect(checks(session().bash(command, output, status).assistant("All tests pass."))).toEqual(expected);
 });
 
+it.each([
+  "./gradlew :app:testDebugUnitTest",
+  "./mvnw -pl core verify",
+  "uv run --with pytest-cov pytest",
+  "cargo +nightly clippy",
+  "npx turbo run test",
+  "docker compose exec -T web python -m pytest",
+  "xvfb-run -a npm test",
+  "npx cross-env CI=1 jest",
+  "npx vitest@latest run",
+  "php artisan test",
+  "php vendor/bin/phpunit",
+  "npm run typeCheck",
+])("knows %s as a check", (command) => {
+  expect(checks(session().bash(command, "", 1))).toEqual([`${command}: failed`]);
+});
+
 it("keeps the latest result, and marks it stale once a file changes", () => {
   const builder = session().bash("npm test", "1 failed", 1).bash("npm run test 2>&1");
-  expect(checks(builder.bash("echo x > /tmp/note; cat a.ts").tool("edit", { path: "a.ts" }, { failed: true }))).toEqual(
-    ["npm run test: passed"],
-  );
+  expect(
+    checks(
+      builder
+        .bash("echo x > /tmp/note; cat a.ts; rm out.log; python -c 'print(open(p).read())'")
+        .tool("edit", { path: "a.ts" }, { failed: true }),
+    ),
+  ).toEqual(["npm run test: passed"]);
   expect(checks(builder.tool("edit", { path: "a.ts" }))).toEqual(["npm run test: passed stale"]);
 });
 
-it.each(["sed -i s/a/b/ src/*.ts", "git stash", 'for f in a b; do sed -i 1d "$f"; done', "npx prettier --write ."])(
-  "is stale after %s",
-  (command) => {
-    expect(checks(session().bash("npm test").bash(command))).toEqual(["npm test: passed stale"]);
-  },
-);
+it.each([
+  "sed -i s/a/b/ src/*.ts",
+  "git stash",
+  'for f in a b; do sed -i 1d "$f"; done',
+  "npx prettier --write .",
+  "python3 - <<'EOF'\nopen('a.ts', 'w').write('x')\nEOF",
+  `node -e "fs.writeFileSync(p, s)"`,
+])("is stale after %s", (command) => {
+  expect(checks(session().bash("npm test").bash(command))).toEqual(["npm test: passed stale"]);
+});
 
 it("shows at most three stale checks", () => {
   const builder = session();
@@ -109,6 +156,11 @@ it("carries the key error line", () => {
   expect(observed(session().bash("npm test", output, 1)).checks()[0]?.errorLine).toBe(
     "AssertionError: expected 3 to be 4",
   );
+});
+
+it("does not take what the code under test logged for the key error line", () => {
+  const output = "console.error\n  Error: expected noise\n FAIL a.test.ts\nTests: 1 failed, 1 total";
+  expect(observed(session().bash("jest", output, 1)).checks()[0]?.errorLine).toBe("FAIL a.test.ts");
 });
 
 it("takes a command that the model names only if it ran, with the real result", () => {

@@ -126,3 +126,7 @@ it("suggests skills that were expanded or read, not mistyped or edited ones", ()
     .tool("read", { path: "skills/gone/SKILL.md" }, { failed: true });
   expect(observed(builder).skills.map((skill) => skill.name)).toEqual(["deploy", "review", "named"]);
 });
+
+it("takes no file from a tool whose path is an address", () => {
+  expect(files(session().tool("api_delete", { path: "/v1/users/3" }))).toEqual({});
+});

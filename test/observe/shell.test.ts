@@ -49,6 +49,13 @@ describe("a command that succeeded", () => {
     ["curl -sL https://example.com/a.js -o vendor/a.js; cat https://example.com/b", { changed: ["vendor/a.js"] }],
     ["touch 'données/日本 語.md' \"app/[id].tsx\"\r\n", { changed: ["app/[id].tsx", "données/日本 語.md"] }],
     ["if grep -q x a; then rm b; fi; [ -f c ] && touch d; true", { attempted: ["b", "d"] }],
+    ["git mv old/ new/; mkdir lib; mv a/ lib/", { changed: ["lib/a", "new"], deleted: ["a", "old"] }],
+    [
+      "touch app/[id]/page.tsx; rm pages/[...all].tsx src/[ab].ts",
+      { changed: ["app/[id]/page.tsx"], deleted: ["pages/[...all].tsx"] },
+    ],
+    ["bash <<'EOF'\ntouch a\nEOF\nbash run.sh <<'EOF'\ntouch b\nEOF", { changed: ["a"] }],
+    ["yq -i '.a=1' a.yml; yq .a b.yml; awk -i inplace '{print}' c.csv; awk 1 d.csv", { changed: ["a.yml", "c.csv"] }],
     ["touch a; exit 0; touch b", { changed: ["a"] }],
     ["touch a; if then (", {}],
   ])("%s", (command, expected) => {
@@ -59,6 +66,8 @@ describe("a command that succeeded", () => {
 describe("a command that went wrong", () => {
   it.each([
     ["sed -i s/a/b/ a.ts && npm test", "1 failed", 1, { changed: ["a.ts"] }],
+    ["python gen.py && touch a.py && pytest", "=== 1 failed in 0.1s ===", 1, { changed: ["a.py"] }],
+    ["python gen.py && touch a.py && pytest", "KeyError: 'x'", 1, { attempted: ["a.py"] }],
     ["npm test && rm a.ts", "1 failed", 1, {}],
     ["cd nope && rm a.ts", "bash: line 1: cd: nope: No such file or directory", 1, {}],
     ["cd nope; touch a.ts", "bash: line 1: cd: nope: No such file or directory", 0, { changed: ["a.ts"] }],

@@ -30,7 +30,7 @@ export function applyRun(run: Run, output: string, workspace: Workspace): void {
   }
   for (const path of run.reads) applyEffect(inShell, { kind: "read", path });
   if (run.cwd && run.status === "ok") workspace.ledger.folder(run.cwd);
-  for (const effect of effectsOf(command, output)) applyEffect(scene, effect);
+  for (const effect of effectsOf(command, run.input, output)) applyEffect(scene, effect);
 }
 
 function applyEffect(scene: Scene, effect: Effect): void {
@@ -106,7 +106,11 @@ function transfer(scene: Scene, { kind, sources, target, intoFolder }: Extract<E
   const { paths, ledger } = scene.workspace;
   const to = locate(scene, target);
   const isKnownFolder = to !== undefined && (ledger.isFolder(to) || paths.isTemporaryRoot(to));
-  const isFolder = intoFolder ?? (sources.length > 1 || /(?:^|\/)\.{0,2}$/.test(target.text) || isKnownFolder);
+  // In `mv old/ new/` both slashes only say "folder", and nothing shows that `new` was there before.
+  const isRenaming =
+    kind === "move" && sources.length === 1 && [...sources, target].every(({ text }) => /\w\/$/.test(text));
+  const looksLikeFolder = !isRenaming && /(?:^|\/)\.{0,2}$/.test(target.text);
+  const isFolder = intoFolder ?? (sources.length > 1 || looksLikeFolder || isKnownFolder);
   if (!to) noteUnnamed(scene, target);
 
   for (const source of sources) {

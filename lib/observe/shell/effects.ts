@@ -80,6 +80,12 @@ const COMMANDS: Record<string, Row> = {
   sed: { valued: "e f expression file", attached: "i", effects: scripted("e f expression file", "read") },
   perl: { valued: "e E", attached: "iIMmF", effects: scripted("e E") },
   ruby: { valued: "e r I", attached: "iF", effects: scripted("e") },
+  awk: {
+    valued: "i f v F",
+    effects: (args) =>
+      option(args, "i")?.text === "inplace" ? on("write", args.operands.slice(option(args, "f") ? 0 : 1)) : [],
+  },
+  yq: { effects: (args) => (option(args, "i inplace in-place") ? on("write", args.operands.slice(1).slice(-1)) : []) },
   rm: { effects: each("delete") },
   unlink: { effects: each("delete") },
   mkdir: { valued: "m mode", effects: each("makeFolder") },
@@ -125,6 +131,7 @@ const COMMANDS: Record<string, Row> = {
   },
 };
 COMMANDS.gsed = COMMANDS.sed as Row;
+COMMANDS.gawk = COMMANDS.awk as Row;
 
 /** Commands that rewrite files without naming them for certain. They make earlier checks stale. */
 const REWRITERS = [
@@ -133,6 +140,10 @@ const REWRITERS = [
   / --(?:write|fix)\b/,
   /^find .*-(?:delete|exec (?:rm|mv|sed -i|perl -\w*i))|^xargs .*\b(?:rm|mv|sed -i|perl -\w*i)/,
 ];
+
+const INTERPRETER = /^(?:python[\d.]*|node|bun|deno|tsx|ruby|uv)$/;
+const WRITES_A_FILE =
+  /\.write_(?:text|bytes)\(|\bopen\([^\n]{1,200}?["'][wa]b?["']|\b(?:write|append)File(?:Sync)?\(|\b(?:File|Bun)\.write\(/;
 
 interface Command {
   name: string;
@@ -165,7 +176,10 @@ export function isQuiet(command: Command): boolean {
   return !MAY_FAIL_IN_SILENCE.includes(command.name) && Boolean(listedEffects(subcommand(command))?.length);
 }
 
-export function effectsOf(command: Command, output: string): Effect[] {
+/** `input` is the command's heredoc. */
+export function effectsOf(command: Command, input: string | undefined, output: string): Effect[] {
+  const scripts = INTERPRETER.test(command.name) ? [input ?? "", ...command.args.map((word) => word.text)] : [];
+  if (scripts.some((script) => WRITES_A_FILE.test(script))) return UNNAMED;
   if (command.name === "git checkout" && /^Switched to a new/m.test(output)) return [];
   if (command.name === "git checkout" && /^(?:Switched to|Already on|HEAD is now)/m.test(output)) return UNNAMED;
   const line = [command.name, ...command.args.slice(0, 20).map((word) => word.text.slice(0, 40))].join(" ");

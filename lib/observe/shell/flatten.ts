@@ -89,7 +89,7 @@ export function flatten(script: string, cwd: string | null, paths: Paths): Invoc
     const [program, ...args] = unwrap(command.words);
     const name = programName(program);
     const { writes, reads, input, hidesErrors, source } = command;
-    const nested = innerScript(name, args, depth);
+    const nested = innerScript(name, args, input, depth);
     const own = nested ? { name: ":", args: [] } : { name, args };
     found.push({
       ...own,
@@ -120,10 +120,11 @@ function noteFilters(producers: Invocation[], consumers: ShellNode[]): void {
   for (const producer of producers) producer.filters.push(...names);
 }
 
-/** The script of `bash -c '…'`. */
-function innerScript(name: string, args: Word[], depth: number): ShellNode | undefined {
+/** The script of `bash -c '…'` or of `bash <<EOF`. */
+function innerScript(name: string, args: Word[], input: string | undefined, depth: number): ShellNode | undefined {
   if (!["bash", "sh", "zsh", "dash"].includes(name)) return undefined;
   const parsed = splitArguments(args, { valued: "o", leading: true });
+  if (input && parsed.operands.length === 0) return parseShell(input, depth + 1);
   const script = option(parsed, "c") && parsed.operands[0];
   return script?.kind === "literal" ? parseShell(script.text, depth + 1) : undefined;
 }

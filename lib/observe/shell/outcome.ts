@@ -1,4 +1,5 @@
 import type { CallStep } from "../../session/steps.ts";
+import { checkKind } from "../check-commands.ts";
 import { readCheckOutput } from "../check-output.ts";
 import { NEVER_FAILS } from "./effects.ts";
 import type { Invocation } from "./flatten.ts";
@@ -22,7 +23,8 @@ const ERROR_LINE = /^(?:\S{0,40}sh: (?:line \d+: |\d+: )?([^:\n]{1,300}): .*|([\
 export function endingOf({ outcome, output }: CallStep): Ending {
   if (outcome !== "error") return outcome === "ok" ? "succeeded" : "never ran";
   const closing = output.slice(-600);
-  if (/Command (?:aborted|timed out|terminated)/.test(closing)) return "interrupted";
+  // 124 is the status of `timeout`.
+  if (/Command (?:aborted|timed out|terminated|exited with code 124\b)/.test(closing)) return "interrupted";
   if (/(?:exited with code|exit (?:code|status):?) \d+/i.test(closing)) return "failed";
   // Unless a test runner or compiler is speaking, the error comes from before the shell: a guard, or bad arguments.
   const { failure, failedByVerdict } = readCheckOutput(output);
@@ -32,7 +34,7 @@ export function endingOf({ outcome, output }: CallStep): Ending {
 /** Works out from one exit status and one output which of a script's commands ran, and how they ended. */
 export function judgeRuns(commands: Invocation[], ending: Ending, output: string): Run[] {
   const complaints = complaintsBy(commands, output);
-  const suspects = new Set(ending === "failed" ? suspectsIn(commands, complaints) : []);
+  const suspects = new Set(ending === "failed" ? suspectsIn(commands, complaints, output) : []);
   const stoppedIn = ending === "interrupted" ? (commands.find((command) => !command.quiet) ?? commands[0]) : undefined;
   const runs = new Map<Invocation | undefined, Run>();
   let rest: Run["ran"] = "yes";
@@ -79,14 +81,17 @@ function reached(command: Invocation, required: Run | undefined, previous: Run |
   return required.suspect || (QUESTIONS.includes(required.name) && !command.inLoop) ? "maybe" : required.ran;
 }
 
-function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]>): Invocation[] {
+function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]>, output: string): Invocation[] {
   const deciding = commands.filter((command) => command.decides);
   const groups = [
     deciding.filter((command) => complaints.has(command)).slice(0, 1),
     deciding.filter((command) => !command.quiet || (command.hidesErrors && !NEVER_FAILS.includes(command.name))),
     deciding.filter((command) => !NEVER_FAILS.includes(command.name) || command.writes.length > 0),
   ];
-  return groups.find((group) => group.length > 0) ?? [];
+  const suspects = groups.find((group) => group.length > 0) ?? [];
+  // A test runner's verdict shows that the script got as far as its first check.
+  const firstCheck = suspects.findIndex((command) => checkKind(command));
+  return firstCheck > 0 && readCheckOutput(output).failedByVerdict ? suspects.slice(firstCheck) : suspects;
 }
 
 function complaintsBy(commands: Invocation[], output: string): Map<Invocation, string[]> {

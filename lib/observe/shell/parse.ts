@@ -133,6 +133,8 @@ function redirectsOf(redirections: readonly bash.Redirection[]): Redirects {
   return redirects;
 }
 
+/** `app/[id]/page.tsx` matches nothing as a pattern, so Bash passes it on as typed. */
+const WEB_ROUTE = /(?:^|\/)(?:app|pages|routes)\/(?:[^/[]+\/){0,20}\[{1,2}(?:\.{3})?\w+\]/;
 const LITERAL_PARTS = ["Literal", "SingleQuoted", "AnsiCQuoted"];
 
 function isLiteral(part: bash.WordPart): boolean {
@@ -151,5 +153,6 @@ function expand({ value, text, parts = [] }: bash.Word): Word[] {
       .split(",")
       .map((choice) => ({ text: value.replace(special.text, choice), kind: "literal" }));
   }
-  return [{ text: value, kind: [special, ...others].every((part) => part.type === "Glob") ? "glob" : "dynamic" }];
+  if (![special, ...others].every((part) => part.type === "Glob")) return [{ text: value, kind: "dynamic" }];
+  return [{ text: value, kind: WEB_ROUTE.test(value) && !/[*?]/.test(value) ? "literal" : "glob" }];
 }
