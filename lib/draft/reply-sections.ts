@@ -1,5 +1,6 @@
 import { endOf, parseMarkdown, plainText, startOf } from "../format/markdown.ts";
 import { oneLine } from "../format/text.ts";
+import { withoutStrayBlocks, withoutWrapping } from "./reply-cleanup.ts";
 
 type Part = "context" | "task" | "rules" | "withdrawn" | "checks" | "files" | "dropped";
 
@@ -21,7 +22,16 @@ const PARTS = new Map<string, Part>([
   ["withdrawn instructions", "withdrawn"],
   ["checks", "checks"],
   ["files involved", "files"],
-  ["files", "files"],
+  ...[
+    "files",
+    "files changed",
+    "files modified",
+    "files touched",
+    "changed files",
+    "modified files",
+    "key files",
+    "relevant files",
+  ].map((name): [string, Part] => [name, "files"]),
   ["changed", "files"],
   ["deleted", "files"],
   ["attempted", "files"],
@@ -32,7 +42,7 @@ const PARTS = new Map<string, Part>([
 ]);
 
 const BOLD_LINE = /^(?:\*\*|__)([^\n]{1,40}?)(?:\*\*|__):?[ \t]*$|^(context|task):[ \t]*$/gim;
-const FENCE = /^ {0,3}(`{3,}|~{3,})[\w-]*[ \t]*$/;
+const BOLD_LABEL = /^\*\*(context|task)(?::\*\*|\*\*:)[ \t]+/gim;
 const BOLD_DEPTH = 7;
 
 interface Title {
@@ -44,6 +54,7 @@ interface Title {
 
 function nameOf(title: string): string {
   return oneLine(title)
+    .replace(/(?<=\p{L}) ?[(（][^()（）]{1,60}[)）](?=[:*]*$)/u, "")
     .replace(/^[^\p{L}]+|[\s:：*_]+$/gu, "")
     .toLowerCase();
 }
@@ -52,10 +63,25 @@ function storyTitle(name: string): string | undefined {
   return STORY_TITLES.find((title) => title.toLowerCase() === name.replace("-", " "));
 }
 
+function isKnown(name: string): boolean {
+  return PARTS.has(name) || storyTitle(name) !== undefined;
+}
+
+function opensReply(line: string): boolean {
+  return (
+    /^ {0,3}(?:#|\*\*|__)|:\s*$/.test(line) && (PARTS.has(nameOf(line.slice(0, 60))) || line.search(BOLD_LABEL) === 0)
+  );
+}
+
 /** Cuts a reply at its headings, however the model chose to write them. */
 export function replySections(reply: string): ReplySection[] {
-  const text = withoutWrapping(reply);
-  const titles = titlesIn(text);
+  const text = withoutStrayBlocks(withoutWrapping(reply, opensReply), (title) => isKnown(nameOf(title)));
+  const strict = titlesIn(text, BOLD_LINE);
+  const titles = strict.some(({ name }) => name === "task")
+    ? strict
+    : [...strict, ...titlesIn(text, BOLD_LABEL).filter(({ depth }) => depth === BOLD_DEPTH)].sort(
+        (a, b) => a.start - b.start,
+      );
   const sections: ReplySection[] = [];
   let outer: { part: Part; depth: number } | undefined;
 
@@ -66,7 +92,13 @@ export function replySections(reply: string): ReplySection[] {
       .replace(/^\s*\n|\n\n-{3,}$/g, "");
     const part = PARTS.get(name);
     const isInner = outer !== undefined && depth > outer.depth;
-    if (part) {
+    const enclosing = sections.at(-1);
+    if (part && isInner && depth === BOLD_DEPTH && enclosing?.part === "context" && part !== "task") {
+      // A bold line amid real headings labels one block, and the section around it then goes on.
+      const [own = "", rest = ""] = body.split(/\n\n+(?![-*+\s]|\d+[.)])(.*)/s);
+      enclosing.body = `${enclosing.body}\n\n${rest}`.trim();
+      sections.splice(-1, 0, { part, title: "", body: own });
+    } else if (part) {
       if (!isInner || part === "context" || part === "task") outer = { part, depth };
       sections.push({ part, title: "", body });
     } else if (outer) {
@@ -79,41 +111,23 @@ export function replySections(reply: string): ReplySection[] {
   return sections;
 }
 
-function titlesIn(text: string): Title[] {
+function titlesIn(text: string, bold: RegExp): Title[] {
   return parseMarkdown(text).children.flatMap((node): Title[] => {
     const start = startOf(node);
     if (node.type === "heading") {
       const name = nameOf(plainText(node));
-      const isOutline = node.depth <= 3 || PARTS.has(name) || storyTitle(name) !== undefined;
+      const isOutline = node.depth <= 3 || isKnown(name);
       return isOutline ? [{ name, depth: node.depth, start, end: endOf(node) }] : [];
     }
     if (node.type !== "paragraph" && node.type !== "list") return [];
-    return [...text.slice(start, endOf(node)).matchAll(BOLD_LINE)].flatMap((match) => {
+    return [...text.slice(start, endOf(node)).matchAll(bold)].flatMap((match) => {
       const name = nameOf(match[1] ?? match[2] ?? "");
-      const isKnown =
+      const isTitle =
         (PARTS.has(name) && !["changed", "deleted", "attempted", "read", "files", "tasks"].includes(name)) ||
         storyTitle(name);
-      return isKnown
+      return isTitle
         ? [{ name, depth: BOLD_DEPTH, start: start + match.index, end: start + match.index + match[0].length }]
         : [];
     });
   });
-}
-
-/** Drops visible reasoning, a preamble, and a code fence around the whole answer with what follows it. */
-function withoutWrapping(reply: string): string {
-  const lines = reply
-    .replace(/^\s*<(think|thinking)>[\s\S]*?<\/\1>/, "")
-    .replace(/^<\/?handoff[\w-]*>$|<!-- end of handoff.*?-->/gm, "")
-    .split("\n");
-  const first = lines.findIndex(
-    (line) => /^ {0,3}(?:#|\*\*|__)|:\s*$/.test(line) && PARTS.has(nameOf(line.slice(0, 60))),
-  );
-  if (first < 0) return lines.join("\n");
-  const opened = lines.slice(0, first).filter((line) => FENCE.test(line));
-  const marker = opened.length % 2 === 1 ? FENCE.exec(opened.at(-1) ?? "")?.[1] : undefined;
-  const rest = lines.slice(first);
-  // Inner fences come in pairs, so an odd one out closes the outer fence.
-  const fences = marker ? rest.flatMap((line, at) => (line.trimStart().startsWith(marker) ? [at] : [])) : [];
-  return rest.slice(0, fences.length % 2 === 1 ? fences.at(-1) : undefined).join("\n");
 }

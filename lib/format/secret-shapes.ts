@@ -28,8 +28,17 @@ const PROVIDER_TOKENS = [
   /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/, // JWT
 ];
 
-const SECRET_WORD = "key|token|secret|password|passwd|passphrase|pass|pwd|credentials?|auth";
+const SECRET_WORD = "key|token|secret|password|passwd|passphrase|pass|pwd|credentials?|auth|_pat\\b";
 const QUOTED_OR_BARE = String.raw`(?:(?<quote>\\?["'\x60])(?<value>(?:(?!\k<quote>)[^\n]){1,512})\k<quote>|["']?(?<bare>[^\s"'\x60]{1,256}))`;
+
+/** What may stand between a name and its value in prose, Markdown, code and manifests. */
+const LOOSE_SIGNS = [
+  /[`*]{1,3}(?: ?[:=]| is(?: set to)?| to) |:\*\* | is(?: set to)? /,
+  /: ?&?(?:str|[sS]tring) ?= ?/, // a typed declaration
+  /["'], ?(?=["'])|["']?[)\]]? ?(?:\|\||\?\?|or) ?(?=["'])/, // a default
+  /["']?\n[ \t]{0,20}value: /, // Kubernetes
+  /(?<=\b(?:ENV|setenv|setx) \w{1,80}) /,
+];
 
 const AFTER_A_FLAG_IN_PROSE =
   /^(?:\p{L}{1,4}|flags?|options?|arguments?|param(?:eter)?s?|value|string|instead|should|which|takes|needs|works|switch|support|PASSWORD|TOKEN|SECRET|[A-Z_]+_[A-Z]+)$/u;
@@ -47,6 +56,12 @@ export const SECRET_SHAPES: SecretShape[] = [
     selfEvident: true,
   },
   { pattern: /:\/\/[^\s:/@"']{0,128}:(?<value>[^\s/"']{1,256})@(?=[\w[])/dg, needs: "://", accept: isLiteral },
+  {
+    // A password with a slash in it, unless what follows the colon is a port.
+    pattern: /:\/\/[\w.-]{0,128}:(?!\d{1,5}\/)(?<value>[\w+=%-]{0,128}\/[\w+/=%-]{1,128})(?<!\/)@(?=\w)/dg,
+    needs: "://",
+    accept: looksRandom,
+  },
   { pattern: /:\/\/(?<value>[A-Za-z\d_-]{24,256})@/dg, needs: "://" },
   {
     pattern: /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]{20,256})/dg,
@@ -78,6 +93,17 @@ export const SECRET_SHAPES: SecretShape[] = [
     needs: "-p",
     accept: isLiteral,
   },
+  {
+    pattern: / -(?:\w{0,4}(?:store|key)pass |pass(?:in|out) pass:)["']?(?<value>[^\s"']{3,256})/dg,
+    needs: "pass",
+    accept: isLiteral,
+  },
+  {
+    pattern: /\becho (?:-n )?["']?(?<value>[^\s"'|]{3,256})["']? ?\|[^\n|]{1,200}--(?:password-stdin|with-token)/dg,
+    needs: " --",
+    accept: isLiteral,
+  },
+  { pattern: /; ?pwd=(?<value>[^\s;"']{3,256})/dgi, accept: isLiteral },
   { pattern: /\bredis-cli\b[^\n|;&]{0,200}? -a ["']?(?<value>[^\s"']{3,256})/dg, needs: "-cli", accept: isLiteral },
   {
     pattern: new RegExp(
@@ -95,12 +121,21 @@ export const SECRET_SHAPES: SecretShape[] = [
     accept: isAssignedSecret,
   },
   {
+    pattern: new RegExp(
+      String.raw`(?:${SECRET_WORD})[\w-]{0,24}(?<=(?<name>[\w-]{1,80}))(?:${LOOSE_SIGNS.map((sign) => sign.source).join("|")})["'\x60]?(?<bare>[^\s"'\x60]{6,256})`,
+      "dgi",
+    ),
+    accept: (value, { name = "" }) =>
+      kindOf(name) !== undefined && isLiteral(value) && looksRandom(value) && !isCode(value) && !FILE_NAME.test(value),
+  },
+  {
     pattern:
       /(?:(?:password|passphrase|api key|token|secret) (?:is:?|was) |(?:password|authToken|secret_access_key)[ >])["'`]?(?<bare>[^\s"'`<]{6,256})/dgi,
     accept: (value) => isLiteral(value) && looksRandom(value) && !isCode(value),
   },
 ];
 
+const FILE_NAME = /^[\w./-]+\.[a-z]{1,5}$/;
 const LOOKUP = /^(?:process|os|env|self|this|config|settings|secrets|import)[.[]|^[\w.]{1,60}[([]$/i;
 /** Another variable or a type, as in `token=access_token`. */
 const NAMES_A_SECRET = /^[A-Za-z_]*(?:key|token|secret|pass|password|pwd|pw|string|str|credentials?)$/i;
@@ -121,7 +156,7 @@ function kindOf(name: string): "password" | "token" | "key" | undefined {
   const names = (word: string): boolean => new RegExp(`(?:${word})${ending}`).test(words);
   if (names("password|passwd|passphrase|_pass|_pwd")) return "password";
   if (names(`token|secret|credentials?|(?:^|_)auth|(?:${KEY_QUALIFIERS})_?key`)) return "token";
-  return /^[A-Z\d_]+_KEY(?:_|$)/.test(name) ? "key" : undefined;
+  return /^[A-Z\d_]+_(?:KEY|PAT)(?:_|$)/.test(name) ? "key" : undefined;
 }
 
 function isAssignedSecret(value: string, { name = "", sign, quote }: Record<string, string | undefined>): boolean {
@@ -139,8 +174,15 @@ function isAssignedSecret(value: string, { name = "", sign, quote }: Record<stri
   return kind === "password" ? isConfig || !isProse(value) : isConfig && value.length >= 8;
 }
 
-/** Not a variable, a placeholder, an address, a path or a switch. */
+/** Words about secrets, which have digits in them as secrets do. */
+const TERM =
+  /^(?:(?:oauth|base|sha|[hre]s|aes|argon|pbkdf|md|utf|ed|rsa)-?\d{1,5}(?:id|url)?|\d{1,4}(?=-)|same)(?:-(?:encoded|based|signed|hashed|bits?|bytes?|chars?|digits?|origin))?$/i;
+
+/** Not a variable, a placeholder, an address, a path, a switch or a term. */
 function isLiteral(value: string): boolean {
+  if (TERM.test(value)) return false;
+  // Base64 may start with a slash, but turns between small letters, capitals and digits far more than a path.
+  if (/^\/[A-Za-z\d+/]{30,}=*$/.test(value) && (value.match(/[a-z][A-Z]|\d[A-Za-z]/g)?.length ?? 0) >= 6) return true;
   return !/^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|[<{[(]|%\w+%?$|\*+$|urn:|https?:\/\/|[\w-]{0,12}(?:\.{3}|…|[-_]$)|x{3,}$|(?:~|\.{0,2})\/[\w.-]{1,20}(?:\/|$)|(?:true|false|null|nil|none|undefined|yes|no|on|off)$)/i.test(
     value,
   );

@@ -25,6 +25,15 @@ it.each([
     "bold, lower-case headings with colons",
     STORY.replace(/^(#+) (.*)/gm, (_all, level, title) => `${level} **${title.toLowerCase()}**:`),
   ],
+  ["rules between sections", STORY.replace(/\.\n\n#/g, ".\n---\n#")],
+  ["underlined headings", STORY.replace(/^## (.*)/gm, "$1\n---")],
+  [
+    "remarks in headings",
+    STORY.replace("## Context", "## Context（上下文）").replace("## Task", "## Task (next steps)"),
+  ],
+  ["bold labels", STORY.replace("## Context", "**Context**").replace("## Task\n\n", "**Task:** ")],
+  ["a bold list inside a section", STORY.replace("The parser", "**Checks**\n- all passed\n\nThe parser")],
+  ["files under another name", STORY.replace("## Task", "### Files changed\n- ghost.ts\n\n## Task")],
   ["empty sections", STORY.replace("## Task", "### Dead ends\n\nNone.\n\n## Task")],
   [
     "sections that code owns",
@@ -54,6 +63,21 @@ it("keeps the story's own characters, and the outline", async () => {
   );
   expect(text.startsWith(`## Context\n\n${body}\n\n### Notes\n\nMore.\n\n### Repository`)).toBe(true);
   expect(section(text, "## Task")).toBe("Go on.");
+});
+
+it.each(["<script> tags are stripped.", "<details>x</details>", "<!-- is escaped now"])(
+  "keeps a line that starts with %s from swallowing the outline",
+  (line) => {
+    expect(readReply(message(`## Context\n\n${line}\n## Task\nGo on.`))).toMatchObject({
+      story: { context: `\\${line}`, task: "Go on." },
+    });
+  },
+);
+
+it("reads a quote that has a label", () => {
+  expect(readReply(message(`${STORY}\n## Standing instructions\n- **Git:** "Never push."`))).toMatchObject({
+    quotes: ["Never push."],
+  });
 });
 
 it("lets the model annotate files, but add no file, skill or passing test", async () => {

@@ -55,6 +55,24 @@ it.each([
   ["password: %", "hunter2"],
   ["Server=db;Password=%;User=sa", "swordfish"],
   ["//registry.test/:_authToken=%", random],
+  ...[
+    "`DB_PASSWORD`: `%`",
+    "`DB_PASSWORD` is `%`.",
+    "set `API_TOKEN` to `%`",
+    "**Password:** %",
+    "**API_KEY**: %",
+    "GH_PAT=%",
+    "Uid=a;Pwd=%;",
+    "keytool -storepass % -list",
+    'const apiKey: string = "%";',
+    'os.getenv("API_KEY", "%")',
+    'process.env.JWT_SECRET || "%"',
+    "ENV API_TOKEN %",
+    "- name: DB_PASSWORD\n  value: %",
+    "echo % | docker login --password-stdin",
+  ].map((template) => [template, random.slice(0, 16)]),
+  ["AWS_SECRET_ACCESS_KEY=%", `/${random.slice(0, 12)}/${random.slice(14)}`],
+  ["postgres://app:%@db/app", `ab/${random}`],
   ["the password is %.", "Tr0ub4dor&3"],
 ])("redacts %s", (template, secret) => {
   const redacted = template.replace("%", "[redacted]");
@@ -80,6 +98,10 @@ it.each([
   "https://example.com:8080/a@b and git@example.com:org/repo.git and docker run -u 1000:1000",
   'TokenType = "urn:ietf:params:oauth:token-type:access_token"; if (token === "identifier") {}',
   'TOKEN=os.getenv("TOKEN"); login(token=access_token, password=pwd); API_KEY: string',
+  'credentials: "same-origin", auth: oauth2. The token is base64-encoded. The secret is 256-bit.',
+  "- `API_KEY`: required for uploads\n- `src/token.ts`: OAuth2 refresh\n- `API_TOKEN` is src/v2/env.ts's job",
+  'FILE_PAT=*.txt SECRET=/Users/dev/Library/MyApp2/secrets/current; fields = ["token", "sha256", "password", "user_id"]',
+  "http://localhost:port/@scope/a and echo $TOKEN | docker login --password-stdin",
   "The password is required. Use sk-learn-compatible-estimators-only.",
 ])("leaves %s", (text) => {
   expect(scrub(text)).toBe(text);
