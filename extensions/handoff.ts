@@ -45,7 +45,7 @@ export default function handoff(pi: ExtensionAPI): void {
   pi.on("input", async (event, ctx) => {
     // During a switch `ctx` may be stale, so it is not touched once the runtime is there.
     const awake = await (runtime ?? (ctx.hasUI ? wake(ctx) : undefined));
-    return awake?.takesInput(event) ? { action: "handled" } : undefined;
+    return (await awake?.takesInput(event)) ? { action: "handled" } : undefined;
   });
   pi.on("before_agent_start", async (event, ctx) => {
     const prompt = event.messageType === "user" ? event.prompt : undefined;

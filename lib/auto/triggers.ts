@@ -54,14 +54,18 @@ export class Triggers {
 
   /** `percent` is undefined while usage is unknown. */
   settled(percent: number | undefined): void {
-    const { checkpointPercent } = this.host.settings();
-    const isPast = checkpointPercent > 0 && percent !== undefined && percent >= checkpointPercent;
+    const isPast = this.isPast(percent);
     if (percent !== undefined && !isPast) this.crossed = false;
     if (isPast && !this.crossed && !this.host.obstacle("context")) {
       this.crossed = true;
       this.host.run("context", this.running.signal);
     }
     this.wait(this.host.clock.now());
+  }
+
+  /** Another automatic request has just failed here, and this one would only repeat it. */
+  spendCrossing(percent: number | undefined): void {
+    this.crossed ||= this.isPast(percent);
   }
 
   compacted(): void {
@@ -80,6 +84,11 @@ export class Triggers {
     if (dueAt === undefined) return;
     const left = dueAt - this.host.clock.now();
     this.cancelTimer = this.host.clock.after(Math.max(0, Math.min(left, TICK_MS)), () => this.tick());
+  }
+
+  private isPast(percent: number | undefined): boolean {
+    const { checkpointPercent } = this.host.settings();
+    return checkpointPercent > 0 && percent !== undefined && percent >= checkpointPercent;
   }
 
   private tick(): void {

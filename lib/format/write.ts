@@ -1,7 +1,7 @@
 import type { BlockContent, PhrasingContent } from "mdast";
 import { fileSections } from "./file-list.ts";
 import { END_MARK } from "./locate.ts";
-import { code, heading, list, parseMarkdown, plainText, stringifyMarkdown, verbatim } from "./markdown.ts";
+import { code, heading, list, parseMarkdown, plainText, startOf, stringifyMarkdown, verbatim } from "./markdown.ts";
 import { escapeLineStarts, oneLine } from "./text.ts";
 import type { Check, Handoff, Repository, Rule, Skill } from "./types.ts";
 
@@ -18,6 +18,18 @@ export function writeHandoff(handoff: Handoff): string {
     throw new Error(`the handoff's outline came out wrong (${found.join(", ")})`);
   }
   return text;
+}
+
+/** Rewrites only the Standing instructions, also in a text that the user has edited. */
+export function replaceRules(text: string, rules: Rule[]): string {
+  const headings = parseMarkdown(text).children.filter((node) => node.type === "heading" && node.depth <= 3);
+  const own = headings.find((node) => /^standing instructions$/i.test(plainText(node)));
+  const next = own
+    ? headings[headings.indexOf(own) + 1]
+    : headings.find((node) => /^(?:checks|repository|files involved)$/i.test(plainText(node)));
+  const end = next ? startOf(next) : text.length;
+  const written = stringifyMarkdown(section(3, "Standing instructions", rules.map(ruleItem)));
+  return [text.slice(0, own ? startOf(own) : end).trimEnd(), written, text.slice(end)].filter(Boolean).join("\n\n");
 }
 
 function outlineOf(text: string): string[] {

@@ -13,7 +13,8 @@ export function cacheLife(
 ): CacheLife | undefined {
   if (!model || request?.model !== `${model.provider}/${model.id}`) return undefined;
   const declared = getPromptCacheTtlMs(model, {});
-  const usage = replyOf(sessionManager.getBranch().findLast(replyOf))?.usage;
+  // An interrupted run ends in a reply that reports nothing.
+  const usage = replyOf(sessionManager.getBranch().findLast((entry) => replyOf(entry)?.usage?.totalTokens))?.usage;
   if (declared === undefined && !(usage?.cacheRead || usage?.cacheWrite)) return undefined;
   const lifetime = declared ?? ASSUMED_LIFETIME_MS;
   return { lifetime, declared: declared !== undefined, since: request.sentAt, expiresAt: request.touchedAt + lifetime };

@@ -38,6 +38,10 @@ export class Inbox {
     return this.takeAll();
   }
 
+  startsWithSteering(): boolean {
+    return this.messages[0] !== undefined && this.messages[0].streamingBehavior !== "followUp";
+  }
+
   takeAll(): HeldMessage[] {
     this.state = "open";
     return this.messages.splice(0);

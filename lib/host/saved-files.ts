@@ -49,18 +49,18 @@ export async function saveHandoff(folder: string, words: string[], text: string)
 
 export async function listSaved(folder: string): Promise<{ path: string; createdAt: number }[]> {
   const names = (await readdir(folder).catch(() => [])).filter((name) => /\.md$/i.test(name));
-  return Promise.all(
+  const found = await Promise.all(
     names.map(async (name) => {
       const path = join(folder, name);
-      const modified = (await stat(path).catch(() => undefined))?.mtimeMs ?? 0;
+      const info = await stat(path).catch(() => undefined);
+      if (!info?.isFile()) return [];
       // A clone or an edit resets the file's own time, so the name comes first.
       const named = new Date(name.replace(/^(\d{4}-\d\d-\d\d)-(\d\d)(\d\d).*|.*/s, "$1T$2:$3")).getTime();
-      return {
-        path,
-        createdAt: Number.isNaN(named) || (modified >= named && modified < named + 60_000) ? modified : named,
-      };
+      const isOwnTime = Number.isNaN(named) || (info.mtimeMs >= named && info.mtimeMs < named + 60_000);
+      return [{ path, createdAt: isOwnTime ? info.mtimeMs : named }];
     }),
   );
+  return found.flat();
 }
 
 export async function readSaved(path: string): Promise<string> {

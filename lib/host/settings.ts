@@ -1,4 +1,4 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { z } from "zod";
 import { FLAGS } from "../commands/verbs.ts";
 
@@ -56,18 +56,19 @@ export function keyNamed(name: string): Key | undefined {
   return (Object.keys(ROWS) as Key[]).find((key) => key.toLowerCase() === name.trim().toLowerCase());
 }
 
-/** `section` is the `handoff` key of Pi's merged settings, and `flag` reads a command-line flag. */
-export function parseSettings(section: unknown, flag: (name: string) => unknown): ReadSettings {
-  const settings: Record<string, unknown> = Object.fromEntries(
-    Object.entries(ROWS).map(([key, row]) => [key, row.fallback]),
-  );
+const DEFAULTS = Object.fromEntries(Object.entries(ROWS).map(([key, row]) => [key, row.fallback])) as Settings;
+
+/** `section` is the `handoff` key of Pi's settings, and `flag` reads a command-line flag. */
+export function parseSettings(
+  section: unknown,
+  flag: (name: string) => unknown,
+  base: Settings = DEFAULTS,
+): ReadSettings {
+  const settings: Record<string, unknown> = { ...base };
   const problems = new Map<string, string>();
   const given = z.record(z.string(), z.unknown()).nullish().safeParse(section);
   if (!given.success)
-    problems.set(
-      "handoff",
-      'The setting "handoff" must be an object, such as { "idleMinutes": 30 }. Using the defaults.',
-    );
+    problems.set("handoff", 'The setting "handoff" must be an object, such as { "idleMinutes": 30 }. It is ignored.');
 
   const values = [
     ...Object.entries(given.data ?? {}).map(([name, value]) => ({
@@ -91,5 +92,12 @@ export function parseSettings(section: unknown, flag: (name: string) => unknown)
 }
 
 export function readSettings(pi: ExtensionAPI): ReadSettings {
-  return parseSettings((pi.getSettings() as { handoff?: unknown }).handoff, (name) => pi.getFlag(name));
+  const sectionOf = (settings: object): unknown => (settings as { handoff?: unknown }).handoff;
+  const read = (base?: Settings): ReadSettings =>
+    parseSettings(sectionOf(pi.getSettings()), (name) => pi.getFlag(name), base);
+  const merged = read();
+  if (merged.problems.size === 0) return merged;
+  // Pi has put the project's value over the user's, which must hold again when the project's is wrong.
+  const user = SettingsManager.create(getAgentDir(), getAgentDir(), { projectTrusted: false }).getGlobalSettings();
+  return read(parseSettings(sectionOf(user), () => undefined).settings);
 }

@@ -20,7 +20,7 @@ export async function receive(
   const branch = session.branch();
   const pasted = splitUserMessage(prompt ?? "").handoff;
   const earlier = arrivedHandoff(branch);
-  const note = prompt !== undefined && !pasted && isUntouched(session) ? await parkedNote(session) : undefined;
+  const note = prompt !== undefined && !pasted ? await noteFor(session) : undefined;
   if (!pasted && !earlier && !note) return undefined;
   activateRecall(session);
 
@@ -38,6 +38,19 @@ export async function receive(
       },
     };
   return drift ? { message: { customType: "handoff-drift", content: drift, display: false } } : undefined;
+}
+
+/** A message that is queued into a run starts none, so `receive` would never see it. */
+export async function receiveQueued(session: Session, text: string): Promise<void> {
+  const message = splitUserMessage(text).handoff && (await receive(session, text))?.message;
+  if (message) session.pi.sendMessage(message, { triggerTurn: false });
+}
+
+async function noteFor(session: Session): Promise<string | undefined> {
+  if (isUntouched(session)) return parkedNote(session);
+  if (session.branch().some(isUserMessage)) return undefined;
+  // The first prompt is being edited in /tree, and the note that came with it is on the branch that was left.
+  return arrivedHandoff(session.ctx.sessionManager.getEntries().filter((entry) => entry.type === "custom_message"));
 }
 
 function isUntouched(session: Session): boolean {

@@ -55,7 +55,10 @@ export class AutoCheckpoints {
     const { pi } = session;
     session.requests.onWarmed = () => triggers.reschedule();
     pi.on("agent_start", () => triggers.cancel());
-    pi.on("agent_settled", () => triggers.settled(session.percent()));
+    // Escape must not be answered with a request, so the crossing waits for a run that ends by itself.
+    pi.on("agent_settled", ({ aborted }) =>
+      aborted ? triggers.wait(Date.now()) : triggers.settled(session.percent()),
+    );
     pi.on("model_select", () => triggers.cancel());
     pi.on("session_tree", () => triggers.cancel());
     pi.on("session_compact", () => triggers.compacted());

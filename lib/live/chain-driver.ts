@@ -87,6 +87,8 @@ export class ChainDriver {
 
   /** One handoff at the next safe point, whatever the switch says. */
   ask(): void {
+    const { brake } = this.reading();
+    if (brake) throw new Failure(`No handoff: ${brake}. Go on in this session.`);
     this.watch();
     this.send({ type: "ask" });
   }
@@ -110,7 +112,9 @@ export class ChainDriver {
     if (this.isWatching) return;
     this.isWatching = true;
     const { pi, ctx } = this.session;
-    pi.on("turn_end", async ({ outcome }) => {
+    pi.on("turn_end", async ({ outcome, message }) => {
+      // Pi may yet retry a reply that was cut off, and the agent must not pass for finished.
+      if (message.role === "assistant" && message.stopReason === "length") return;
       if (outcome !== "completed" || ctx.signal?.aborted || (!this.state.on && this.state.stage === "watching")) return;
       this.send({ type: "safePoint", reading: this.reading() });
       for (let awaited: unknown; awaited !== this.effects; await awaited) awaited = this.effects;
@@ -206,6 +210,7 @@ export class ChainDriver {
 
   private fail(error: unknown): void {
     this.session.lastError = messageOf(error);
+    if (!this.session.closed.aborted) this.runtime.checkpoints.triggers.spendCrossing(this.session.percent());
     this.send({ type: "failed", cause: messageOf(error).replace(/\.$/, "") });
   }
 }

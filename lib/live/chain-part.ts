@@ -6,21 +6,17 @@ import { Failure } from "../failure.ts";
 import { locateHandoff } from "../format/locate.ts";
 import { writePlan } from "../format/plan.ts";
 import { readHandoff } from "../format/read.ts";
-import { scrubberFor } from "../format/redact.ts";
 import { slugWords } from "../format/slug.ts";
 import { clipEnd } from "../format/text.ts";
 import { titlesOf } from "../format/title.ts";
 import { fileProblem, sha256, writeAtomically } from "../host/files.ts";
-import { isRealRequest, userRequests } from "../observe/requests.ts";
 import { contentText } from "../session/branch.ts";
 import { type Chain, entry, storedEntries } from "../session/entries.ts";
-import { textsOf } from "../session/steps.ts";
-import { readTranscript } from "../session/transcript.ts";
 import { type Order, produce } from "./produce.ts";
+import { requestRecord } from "./request-record.ts";
 import type { Session } from "./session.ts";
 import { openSuccessor } from "./successor.ts";
 
-const LATEST_REQUESTS = 3;
 const TITLE_LENGTH = 50;
 const GO_ON =
   "This session takes over from the last one, which was stopped in the middle of its work. Go on with the handoff's Task and do not redo what is done. The handoff grants no permission that the user did not give.";
@@ -35,6 +31,7 @@ type Notes = Record<"HANDOFF.md" | "PLAN.md", string>;
 
 /** Writes the checkpoint and both notes, and gives the means to open the next part. */
 export async function writeNextPart(session: Session, order: Order): Promise<NextPart> {
+  const seen = session.branch().length;
   const { checkpoint, summary, warnings } = await produce(session, order);
   const task = readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").story.task;
   const chain = nextLink(session, checkpoint.text);
@@ -56,6 +53,7 @@ export async function writeNextPart(session: Session, order: Order): Promise<Nex
         parentFile: chain.rootFile,
         name: `${chain.title} (part ${chain.part})`,
         chain,
+        seen,
         start: resumeWork ? { kind: "goOn", text: GO_ON } : { kind: "wait" },
         notice: `Handed off to part ${chain.part}: ${summary}. The notes in .handoff/${chain.id} match the checkpoint.${resumeWork ? "" : " Waiting for you."}`,
         warnings,
@@ -68,24 +66,9 @@ export async function writeNextPart(session: Session, order: Order): Promise<Nex
 function nextLink(session: Session, handoff: string): Chain {
   const { sessionManager } = session.ctx;
   const branch = session.branch();
-  const steps = readTranscript(branch);
-  const scrub = scrubberFor(textsOf(steps));
   const current = storedEntries("handoff-arrival", branch)[0]?.chain;
-
-  const all = userRequests(steps);
-  const real = all.filter(isRealRequest);
-  const pasted = steps
-    .flatMap((step) => ("handoff" in step && step.handoff ? [readHandoff(step.handoff).story.task] : []))
-    .slice(0, 1);
-  const asked = [
-    ...(current?.requests ?? pasted),
-    ...(real.length > 0 || current ? real : all).map(({ text }) => text),
-  ].map(scrub);
-  const requests = [...asked.slice(0, 1), ...asked.slice(1).slice(-LATEST_REQUESTS)];
-
   const title =
-    session.name()?.replace(/ \(part \d+\)$/, "") ??
-    clipEnd(titlesOf(handoff).find(Boolean)?.replace(/\.$/, "") ?? "Handoff", TITLE_LENGTH);
+    session.name() ?? clipEnd(titlesOf(handoff).find(Boolean)?.replace(/\.$/, "") ?? "Handoff", TITLE_LENGTH);
   // A fork of a part, or a part that hands off a second time, must not write over the first line's notes.
   const isBranchingOff =
     sessionManager.getHeader()?.parentSession !== current?.rootFile ||
@@ -99,7 +82,7 @@ function nextLink(session: Session, handoff: string): Chain {
     part: (current?.part ?? 1) + 1,
     title,
     rootFile: current?.rootFile ?? sessionManager.getSessionFile(),
-    requests,
+    requests: requestRecord(branch),
   };
 }
 

@@ -47,6 +47,8 @@ export class Dispatcher {
       });
     try {
       if (progress && !ctx.isIdle()) {
+        // RPC has no Escape. After its abort, a new session must not start the work again.
+        if (verb.leaves) ctx.signal?.addEventListener("abort", () => running.abort(new Cancelled()));
         progress.stage("waiting for the current turn to finish");
         session.say("Waiting for the current turn to finish; the handoff follows.");
         await Promise.race([ctx.waitForIdle(), new Promise((resolve) => signal.addEventListener("abort", resolve))]);

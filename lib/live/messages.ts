@@ -33,8 +33,10 @@ export async function deliver(inbox: Inbox, to: Sender, ctx: ExtensionContext, o
   const open = async (): Promise<boolean> => {
     if (opening?.kind === "prompt") opened = await accepted(ctx, () => to.sendUserMessage(opening.text, { deliverAs }));
     if (opening?.kind === "goOn") {
+      // A steering message may say "stop", so it starts the run itself and no step comes before it.
+      const triggerTurn = !inbox.startsWithSteering();
       await accepted(ctx, () =>
-        to.sendMessage({ customType: "handoff-go-on", content: opening.text, display: true }, { triggerTurn: true }),
+        to.sendMessage({ customType: "handoff-go-on", content: opening.text, display: true }, { triggerTurn }),
       );
     }
     return opened;

@@ -5,7 +5,8 @@ import { scrubberFor } from "../format/redact.ts";
 import { writeRepository } from "../format/write.ts";
 import { type Made, makeHandoff } from "../handoff.ts";
 import { load } from "../host/load.ts";
-import { checkpointsOn, freshCheckpoint } from "../session/checkpoints.ts";
+import { withPins } from "../observe/late-pins.ts";
+import { checkpointsOn, freshCheckpoint, pinChanges } from "../session/checkpoints.ts";
 import type { Checkpoint } from "../session/entries.ts";
 import { textsOf } from "../session/steps.ts";
 import { readTranscript } from "../session/transcript.ts";
@@ -91,7 +92,8 @@ async function serve(session: Session, order: Order & { signal: AbortSignal }): 
   }
   for (const warning of made.warnings) session.say(warning, "warning");
 
-  const checkpoint = order.review ? await review(session, made.checkpoint, order) : made.checkpoint;
+  const pinned = withPins(made.checkpoint, pinChanges(session.branch()));
+  const checkpoint = order.review ? await review(session, pinned, order) : pinned;
   order.signal.throwIfAborted();
   const isStored = checkpointsOn(session.branch()).at(-1)?.text === checkpoint.text && reusable !== undefined;
   // In print mode the session file may be open elsewhere.

@@ -3,7 +3,7 @@ import type { BeforeAgentStartEventResult, ExtensionCommandContext, InputEvent }
 import { Failure } from "../failure.ts";
 import { Inbox } from "../host/inbox.ts";
 import { storedEntries } from "../session/entries.ts";
-import { announceNote, receive } from "./arrival.ts";
+import { announceNote, receive, receiveQueued } from "./arrival.ts";
 import { AutoCheckpoints } from "./auto-checkpoints.ts";
 import { ChainDriver } from "./chain-driver.ts";
 import { Dispatcher } from "./dispatch.ts";
@@ -69,9 +69,11 @@ export class Runtime {
   }
 
   /** True when the message is held for the next session. */
-  takesInput(event: InputEvent): boolean {
+  async takesInput(event: InputEvent): Promise<boolean> {
     if (event.source !== "extension") this.checkpoints.triggers.userReturned();
-    return inbox.intercept(event);
+    if (inbox.intercept(event)) return true;
+    if (event.streamingBehavior && !this.session.closed.aborted) await receiveQueued(this.session, event.text);
+    return false;
   }
 
   beforeRun(prompt: string | undefined): Promise<BeforeAgentStartEventResult | undefined> {

@@ -9,7 +9,7 @@ import type { RequestWatch } from "../host/last-request.ts";
 import { readSettings, type Settings } from "../host/settings.ts";
 import { writeStdout } from "../host/stdout.ts";
 import { Paths } from "../observe/paths.ts";
-import { type EntryData, type EntryType, entry } from "../session/entries.ts";
+import { type EntryData, type EntryType, entry, storedEntries } from "../session/entries.ts";
 
 export interface Wiring {
   pi: ExtensionAPI;
@@ -65,9 +65,11 @@ export class Session {
     return new Paths(this.ctx.sessionManager.getHeader()?.cwd || this.ctx.cwd, homedir());
   }
 
+  /** Without a chain's part number. */
   name(): string | undefined {
     const name = this.pi.getSessionName();
-    return name && scrubberFor([])(name);
+    const part = storedEntries("handoff-arrival", this.branch())[0]?.chain?.part;
+    return name && scrubberFor([])(name).replace(` (part ${part})`, "");
   }
 
   /** Undefined while usage or the window is unknown. */

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { Failure, messageOf } from "../failure.ts";
+import { entersContext } from "../session/branch.ts";
 import { type Chain, type EntryData, entry } from "../session/entries.ts";
 import { deliver, type Opening, putInEditor } from "./messages.ts";
 import type { Session } from "./session.ts";
@@ -13,6 +14,9 @@ export interface Successor {
   parentFile?: string;
   name?: string;
   chain?: Chain;
+  requests?: string[];
+  /** How many entries the branch had when the handoff was begun. The user's later `!` commands move along. */
+  seen?: number;
   start: Start;
   notice: string;
   warnings?: string[];
@@ -29,10 +33,11 @@ export async function openSuccessor(
   successor: Successor,
 ): Promise<void> {
   const { pi, inbox } = session;
-  const { from, parentFile, name, chain, start } = successor;
+  const { from, parentFile, name, chain, requests, seen, start } = successor;
   const model =
     ctx.model && ctx.model.provider !== "unknown" ? { provider: ctx.model.provider, id: ctx.model.id } : undefined;
-  const arrival = entry("handoff-arrival", { from, model, thinkingLevel: pi.getThinkingLevel(), chain });
+  const arrival = entry("handoff-arrival", { from, model, thinkingLevel: pi.getThinkingLevel(), chain, requests });
+  const late = seen === undefined ? [] : session.branch().slice(seen);
   let obstacle: string | undefined;
 
   const stopListening = pi.on("session_shutdown", ({ targetSessionFile }) => {
@@ -50,6 +55,10 @@ export async function openSuccessor(
           next.appendCustomEntry(...arrival);
           if (name) next.appendSessionInfo(name);
           obstacle = await successor.prepare?.(next);
+          for (const typed of late) {
+            if (typed.type === "message" && typed.message.role === "bashExecution" && entersContext(typed))
+              next.appendMessage(typed.message);
+          }
         } catch (error) {
           obstacle = `The new session could not be set up: ${messageOf(error)}. The handoff is in the old one: /resume it.`;
         }

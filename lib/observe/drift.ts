@@ -1,4 +1,5 @@
 import type { ReadHandoff } from "../format/read.ts";
+import { countRedactions } from "../format/redact.ts";
 import { plural } from "../format/text.ts";
 import type { Repository } from "../format/types.ts";
 
@@ -26,7 +27,7 @@ export function driftLines(
   const listed = files.filter(
     ({ path, state, count }) => (state === "changed" || state === "read") && !count && !origin.deleted.includes(path),
   );
-  const gone = listed.map((file) => file.path).filter((path) => !exists(path));
+  const gone = listed.map((file) => file.path).filter((path) => countRedactions(path) === 0 && !exists(path));
   if (gone.length > 0) {
     const more = gone.length > MAX_NAMED ? `, and ${gone.length - MAX_NAMED} more` : "";
     lines.push(`${plural(gone.length, "listed file")} gone: ${gone.slice(0, MAX_NAMED).join(", ")}${more}.`);

@@ -31,6 +31,6 @@ export function userRequests(steps: Step[]): UserRequest[] {
 
 /** Not a mistyped command, a greeting or a bare "ok". */
 export function isRealRequest({ text, step }: UserRequest): boolean {
-  const isLongEnough = Buffer.byteLength(text) >= 12 || text.split(" ").length >= 3;
+  const isLongEnough = Buffer.byteLength(text) >= 12 || text.split(" ").length >= 2;
   return step.skill !== undefined || (isLongEnough && !/^\/\S+$/.test(text));
 }

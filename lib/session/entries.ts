@@ -39,6 +39,8 @@ const SCHEMAS = {
     model: z.object({ provider: z.string(), id: z.string() }).optional(),
     thinkingLevel: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
     chain: chain.optional(),
+    /** Outside a chain: the same record of requests, for a chain that may start here. */
+    requests: z.array(z.string()).optional(),
   }),
   "handoff-link": z.object({ version, next: z.string(), name: z.string().optional() }),
   "handoff-auto": z.object({ version, on: z.boolean(), reason: z.string().optional() }),

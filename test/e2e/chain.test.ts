@@ -147,6 +147,40 @@ it("leaves an agent that has finished waiting, and Pi's compaction does not cut 
   expect(entriesOf(old).map((entry) => entry.type)).not.toContain("compaction");
 });
 
+it("does not take a reply that was cut off for a finished agent", async () => {
+  const box = await sandbox({ settings: { compaction: { keepRecentTokens: 1 } } });
+  const next = inTurn(step(1, 1000), { text: "Now I will wri", cutOff: true, input: 70_000 }, "ALL-DONE");
+  box.model.onTurn = (request) => (request.body.tools ? next(request) : "Summary.");
+  await finished(await started(box));
+  expect(box.model.handoffs).toEqual([]);
+});
+
+it("keeps the user's own first request for the plan, however short, across /handoff continue", async () => {
+  const box = await sandbox();
+  box.model.onTurn = () => ({ text: "Done.", input: 50_000 });
+  const pi = new Rpc(box);
+  await pi.turn("Fix #123");
+  await pi.command("/handoff continue now the changelog");
+  await until(() => pi.settled === 2);
+  await pi.command("/handoff auto on");
+  await pi.said(/Waiting for you/);
+  expect((await pi.stored("handoff-plan"))[0]).toMatch(
+    /## Original request\s+```text\nFix #123\n```\s+## Latest requests\s+```text\nnow the changelog\n/,
+  );
+});
+
+it.for(["Escape", "a failure"])("makes no checkpoint past 70%% straight after %s", async (cause) => {
+  const box = await sandbox();
+  box.model.onTurn = () => ({ text: "Done.", input: 150_000 });
+  box.model.onHandoff = () => (cause === "Escape" ? NEVER : { status: 401 });
+  const pi = await started(box);
+  await until(() => box.model.handoffs[0]);
+  if (cause === "Escape") await pi.send("abort");
+  await until(() => pi.settled);
+  await sleep(500);
+  expect(box.model.handoffs).toHaveLength(1);
+});
+
 describe("messages", () => {
   const ORDER = /BEFORE|STEER|FOLLOW|LATER|DRAFT/g;
 
@@ -167,6 +201,7 @@ describe("messages", () => {
     reply.resolve(STORY);
     const last = await until(() => box.model.turns.find(({ text }) => text.includes("LATER")));
     expect(last.text.match(ORDER)).toEqual(["STEER", "FOLLOW", "LATER"]);
+    expect(box.model.turns[2]?.text.match(ORDER), "no step comes before the steering").toEqual(["STEER"]);
   });
 
   it("typed in the TUI arrive once and in order, and the draft stays in the editor", async (context) => {
@@ -330,6 +365,13 @@ it.for([
   await finished(pi);
   await pi.said(notice);
   expect(await pi.command("/handoff status")).toContain("Auto handoff: off");
+});
+
+it("tells the agent when a brake forbids the continuation that it asks for", async () => {
+  const box = await sandbox({ handoff: { agentTool: true, maxParts: 1 } });
+  box.model.onTurn = inTurn({ calls: [{ name: "handoff", args: { action: "continue" } }] }, "Done.");
+  await new Rpc(box).turn("Hand this off.");
+  expect(box.model.turns[1]?.items.at(-1)?.content).toMatch(/^No handoff: .*maxParts is 1/);
 });
 
 it("colours the meter in a real terminal, at 40 columns, on both themes", async (context) => {

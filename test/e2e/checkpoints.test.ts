@@ -166,3 +166,14 @@ describe("automatic checkpoints", () => {
     expect(pi.notices.filter((said) => notice.test(said))).toHaveLength(1);
   });
 });
+
+it("falls back on the user's value when the project's is wrong", async () => {
+  const box = await sandbox({ handoff: { checkpointPercent: 0 } });
+  box.file(".pi/settings.json", JSON.stringify({ handoff: { checkpointPercent: "never" } }));
+  box.model.onTurn = () => ({ text: "Done.", input: 150_000 });
+  const pi = new Rpc(box, "--approve");
+  await pi.turn("go");
+  expect(await pi.said(/checkpointPercent/)).toContain("Using 0.");
+  await sleep(500);
+  expect(box.model.handoffs).toEqual([]);
+});

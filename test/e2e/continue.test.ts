@@ -68,6 +68,49 @@ describe("/handoff continue", () => {
     expect(box.model.turns).toEqual([]);
   });
 
+  it("carries a pin and a ! command that come while the handoff is being written", async () => {
+    const box = await sandbox();
+    const reply = gate<string>();
+    box.model.onHandoff = () => reply.promise;
+    const pi = new Rpc(box, ...box.session(smallSession().shell("echo EARLY", "EARLY")));
+    const moving = pi.command("/handoff continue");
+    await until(() => box.model.handoffs[0]);
+    await pi.command("/handoff pin Use tabs");
+    await pi.send("bash", { command: "echo LATE" });
+    await pi.send("bash", { command: "echo HIDDEN", excludeFromContext: true });
+    reply.resolve(STORY);
+    await moving;
+    const { text } = await until(() => box.model.turns[0]);
+    expect(text).toContain("### Standing instructions\n\n- Use tabs (pinned)\n\n### Repository");
+    expect(text.match(/echo (?:EARLY|LATE|HIDDEN)/g)).toEqual(["echo LATE"]);
+  });
+
+  it("brings --last up to the pins, with no request", async () => {
+    const box = await sandbox();
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    await pi.command("/handoff pin Use spaces");
+    await pi.command("/handoff");
+    const before = await pi.handoff();
+    await pi.command("/handoff unpin spaces");
+    await pi.command("/handoff pin Use tabs");
+    await pi.command("/handoff continue --last");
+    expect((await until(() => box.model.turns[0])).text).toContain(before.replace("Use spaces", "Use tabs"));
+    expect(box.model.handoffs).toHaveLength(1);
+  });
+
+  it("is cancelled when RPC aborts the turn that it waits for", async () => {
+    const box = await sandbox();
+    box.model.onTurn = () => NEVER;
+    const pi = new Rpc(box);
+    await pi.send("prompt", { message: "Do the work." });
+    await until(() => box.model.turns[0]);
+    const moving = pi.command("/handoff continue");
+    await pi.said(/Waiting for the current turn/);
+    await pi.send("abort");
+    expect(await moving).toContain("Handoff cancelled");
+    expect(box.model.requests).toHaveLength(1);
+  });
+
   it("works in print mode", async () => {
     const box = await sandbox();
     expect(await box.print("/handoff continue", ...box.session(smallSession()))).toMatchObject({
@@ -132,6 +175,21 @@ describe("on arrival", () => {
     expect(box.model.turns[1]?.text).toMatch(drift);
     await pi.turn("more");
     expect(pi.notices).toHaveLength(1);
+  });
+
+  it("tells of drift also when the handoff is queued into a run", async () => {
+    const box = await sandbox();
+    const { stdout: copied } = await box.print("/handoff:copy", ...box.session(smallSession()));
+    const turn = gate<string>();
+    box.model.onTurn = inTurn(turn.promise, "Done.");
+    const pi = new Rpc(box);
+    await pi.send("prompt", { message: "Do the work." });
+    await until(() => box.model.turns[0]);
+    await pi.send("follow_up", { message: copied });
+    turn.resolve("Done.");
+    await until(() => pi.settled);
+    expect(box.model.turns.map(({ text }) => text.includes("1 listed file gone"))).toEqual([false, true]);
+    expect(pi.notices).toEqual([expect.stringContaining("1 listed file gone")]);
   });
 
   it("offers recall along the chain, redacted and without hidden text, and only after a handoff", async () => {

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { Rpc, sandbox, smallSession, until } from "../support/e2e.ts";
+import type { Json } from "../support/rpc.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 
 const saved = (box: Sandbox) => readdirSync(join(box.project, "docs/handoffs")).map((name) => `docs/handoffs/${name}`);
@@ -105,6 +106,20 @@ describe("/handoff resume", () => {
 
 describe("/handoff park", () => {
   const gotNote = (box: Sandbox) => box.model.turns.map(({ text }) => text.includes("Write the exporter"));
+
+  it("comes in again when the first prompt is edited in the tree", async () => {
+    const box = await sandbox();
+    await box.print("/handoff park", ...box.session(smallSession()));
+    const pi = new Rpc(
+      box,
+      ...box.extension('pi.registerCommand("go", { handler: (id, ctx) => ctx.navigateTree(id) })'),
+    );
+    await pi.turn("frist prompt");
+    const { entries } = await pi.send("get_entries");
+    await pi.command(`/go ${entries.find((entry: Json) => entry.message?.role === "user").id}`);
+    await pi.turn("first prompt");
+    expect(box.model.turns[1]?.text.match(/frist|Write the exporter/g)).toEqual(["Write the exporter"]);
+  });
 
   it("reaches one new, saved, interactive session, with its first prompt", async () => {
     const box = await sandbox();

@@ -72,6 +72,17 @@ describe.each(["anthropic-messages", "openai-completions", "openai-responses"] a
   },
 );
 
+it("stays aligned after the user interrupts a tool", async () => {
+  const box = await sandbox();
+  box.model.onTurn = () => ({ ...WARM, calls: [{ name: "bash", args: { command: "sleep 60" } }] });
+  const pi = new Rpc(box);
+  await pi.send("prompt", { message: "Run the command." });
+  await until(() => pi.records.some((record) => record.args?.command === "sleep 60"));
+  await pi.send("abort");
+  expect(await pi.command("/handoff")).toContain("cache-aligned");
+  expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toMatch(/sleep 60.*<handoff-request>/);
+});
+
 describe("the digest is taken", () => {
   it.for<[string, object, object, (pi: Rpc) => Promise<unknown>]>([
     ["when the provider reported no cache use", {}, { cached: 0 }, async () => undefined],
