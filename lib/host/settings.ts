@@ -91,13 +91,26 @@ export function parseSettings(
   return { settings: settings as Settings, problems };
 }
 
-export function readSettings(pi: ExtensionAPI): ReadSettings {
-  const sectionOf = (settings: object): unknown => (settings as { handoff?: unknown }).handoff;
-  const read = (base?: Settings): ReadSettings =>
-    parseSettings(sectionOf(pi.getSettings()), (name) => pi.getFlag(name), base);
-  const merged = read();
-  if (merged.problems.size === 0) return merged;
-  // Pi has put the project's value over the user's, which must hold again when the project's is wrong.
+function sectionOf(settings: object): unknown {
+  return (settings as { handoff?: unknown }).handoff;
+}
+
+/** Settings are asked for at every step, so the file is read once. A /reload brings a new `pi`. */
+const userSettings = new WeakMap<ExtensionAPI, Settings>();
+
+function readUserSettings(pi: ExtensionAPI): Settings {
+  const known = userSettings.get(pi);
+  if (known) return known;
   const user = SettingsManager.create(getAgentDir(), getAgentDir(), { projectTrusted: false }).getGlobalSettings();
-  return read(parseSettings(sectionOf(user), () => undefined).settings);
+  const { settings } = parseSettings(sectionOf(user), () => undefined);
+  userSettings.set(pi, settings);
+  return settings;
+}
+
+export function readSettings(pi: ExtensionAPI): ReadSettings {
+  const section = sectionOf(pi.getSettings());
+  const read = (base?: Settings): ReadSettings => parseSettings(section, (name) => pi.getFlag(name), base);
+  const merged = read();
+  // Pi has put the project's value over the user's, which must hold again when the project's is wrong.
+  return merged.problems.size === 0 ? merged : read(readUserSettings(pi));
 }
