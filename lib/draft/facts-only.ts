@@ -1,5 +1,4 @@
-import { locateHandoff } from "../format/locate.ts";
-import { readHandoff } from "../format/read.ts";
+import { readStored } from "../format/read.ts";
 import { blockquote, clipMiddle } from "../format/text.ts";
 import type { Story } from "../format/types.ts";
 import type { Observed } from "../observe/observe.ts";
@@ -113,7 +112,7 @@ function earlierAccount(
     checkpoint && {
       at: checkpoint.at,
       label: "From an earlier checkpoint:",
-      text: told(readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").story),
+      text: told(readStored(checkpoint.text).story),
     },
   ];
   const newest = accounts.filter((account) => !!account).sort((a, b) => b.at - a.at)[0];

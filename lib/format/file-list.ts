@@ -7,7 +7,7 @@ import { FILE_STATES, type FileFact, type FileState } from "./types.ts";
 const MAX_NAMED = 200;
 const MAX_FOLDERS = 20;
 
-export const FILE_HEADINGS: Record<FileState, string> = {
+const FILE_HEADINGS: Record<FileState, string> = {
   changed: "Changed",
   deleted: "Deleted",
   attempted: "Attempted",

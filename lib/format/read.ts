@@ -1,3 +1,4 @@
+import { locateHandoff } from "./locate.ts";
 import { endOf, type Item, listItems, parseMarkdown, plainText, startOf } from "./markdown.ts";
 import { oneLine, unescapeLineStart } from "./text.ts";
 import { type Check, FILE_STATES, type FileFact, type FileState, type Rule, type Skill, type Story } from "./types.ts";
@@ -64,6 +65,11 @@ export function readHandoff(text: string): ReadHandoff {
         line("uncommitted")?.codes.flatMap(({ value, after }) => (after.startsWith(" (deleted)") ? [value] : [])) ?? [],
     },
   };
+}
+
+/** The same for a stored text, which has its end mark and may have the user's words around it. */
+export function readStored(text: string): ReadHandoff {
+  return readHandoff(locateHandoff(text)?.handoff ?? "");
 }
 
 function sectionsOf(text: string): Section[] {

@@ -31,6 +31,9 @@ export function scrubberFor(sources: Iterable<string>): Scrub {
   };
 }
 
+/** For text that does not come from a transcript, so that only a secret's own shape can tell. */
+export const scrubByShape: Scrub = scrubberFor([]);
+
 export function countRedactions(text: string): number {
   return text.split(PLACEHOLDER).length - 1;
 }

@@ -4,7 +4,7 @@ import { fileProblem } from "../host/files.ts";
 import { load } from "../host/load.ts";
 import { isWaiting, listNotes, NOTE_MINUTES, takeNote } from "../host/parked-notes.ts";
 import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage, replyOf } from "../session/branch.ts";
-import { storedEntries } from "../session/entries.ts";
+import { arrivalEntry } from "../session/entries.ts";
 import { splitUserMessage } from "../session/user-message.ts";
 import type { Session } from "./session.ts";
 import { activateRecall } from "./tools.ts";
@@ -59,7 +59,7 @@ function isUntouched(session: Session): boolean {
   return (
     session.isAttended() &&
     !entries.some((entry) => isUserMessage(entry) || replyOf(entry)) &&
-    storedEntries("handoff-arrival", entries).length === 0 &&
+    !arrivalEntry(entries) &&
     !sessionManager.getHeader()?.parentSession
   );
 }

@@ -12,7 +12,7 @@ import { Failure, messageOf } from "../failure.ts";
 import { load } from "../host/load.ts";
 import { isPaused } from "../host/pause.ts";
 import { contextMark } from "../session/branch.ts";
-import { storedEntries } from "../session/entries.ts";
+import { arrivalEntry, storedEntries } from "../session/entries.ts";
 import type { NextPart } from "./chain-part.ts";
 import { holdMessages, releaseMessages, returnToEditor } from "./messages.ts";
 import { showProgress } from "./progress.ts";
@@ -45,7 +45,7 @@ export class ChainDriver {
   }
 
   part(): number {
-    return storedEntries("handoff-arrival", this.session.branch())[0]?.chain?.part ?? 1;
+    return arrivalEntry(this.session.branch())?.chain?.part ?? 1;
   }
 
   isMoving(): boolean {

@@ -3,15 +3,14 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../failure.ts";
-import { locateHandoff } from "../format/locate.ts";
 import { writePlan } from "../format/plan.ts";
-import { readHandoff } from "../format/read.ts";
+import { readStored } from "../format/read.ts";
 import { slugWords } from "../format/slug.ts";
 import { clipEnd } from "../format/text.ts";
 import { titlesOf } from "../format/title.ts";
 import { fileProblem, sha256, writeAtomically } from "../host/files.ts";
 import { contentText } from "../session/branch.ts";
-import { type Chain, entry, storedEntries } from "../session/entries.ts";
+import { arrivalEntry, type Chain, entry, storedEntries } from "../session/entries.ts";
 import { type Order, produce } from "./produce.ts";
 import { requestRecord } from "./request-record.ts";
 import type { Session } from "./session.ts";
@@ -33,7 +32,7 @@ type Notes = Record<"HANDOFF.md" | "PLAN.md", string>;
 export async function writeNextPart(session: Session, order: Order): Promise<NextPart> {
   const seen = session.branch().length;
   const { checkpoint, summary, warnings } = await produce(session, order);
-  const task = readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").story.task;
+  const task = readStored(checkpoint.text).story.task;
   const chain = nextLink(session, checkpoint.text);
   const notes: Notes = { "HANDOFF.md": checkpoint.text, "PLAN.md": writePlan(chain.requests, task) };
   const folder = join(session.ctx.cwd, ".handoff", chain.id);
@@ -66,7 +65,7 @@ export async function writeNextPart(session: Session, order: Order): Promise<Nex
 function nextLink(session: Session, handoff: string): Chain {
   const { sessionManager } = session.ctx;
   const branch = session.branch();
-  const current = storedEntries("handoff-arrival", branch)[0]?.chain;
+  const current = arrivalEntry(branch)?.chain;
   const title =
     session.name() ?? clipEnd(titlesOf(handoff).find(Boolean)?.replace(/\.$/, "") ?? "Handoff", TITLE_LENGTH);
   // A fork of a part, or a part that hands off a second time, must not write over the first line's notes.

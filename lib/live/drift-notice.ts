@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { readHandoff } from "../format/read.ts";
-import { scrubberFor } from "../format/redact.ts";
+import { scrubByShape } from "../format/redact.ts";
 import { clipEnd } from "../format/text.ts";
 import { expandHome } from "../host/saved-files.ts";
 import { driftLines } from "../observe/drift.ts";
@@ -17,7 +17,7 @@ export async function driftNotice(session: Session, handoff: string): Promise<st
     (line) => `- ${clipEnd(line, 600)}`,
   );
   if (lines.length === 0) return undefined;
-  return scrubberFor([])(
+  return scrubByShape(
     ["The workspace differs from what the handoff records. Check this before relying on it:", ...lines].join("\n"),
   );
 }

@@ -1,7 +1,7 @@
 import type { Usage } from "@earendil-works/pi-ai";
 import { scrubRepository } from "../draft/assemble.ts";
 import { Cancelled, Failure, messageOf } from "../failure.ts";
-import { scrubberFor } from "../format/redact.ts";
+import { scrubByShape, scrubberFor } from "../format/redact.ts";
 import { writeRepository } from "../format/write.ts";
 import { type Made, makeHandoff } from "../handoff.ts";
 import { load } from "../host/load.ts";
@@ -69,7 +69,7 @@ export async function produce(session: Session, order: Order): Promise<Produced>
 
 async function serve(session: Session, order: Order & { signal: AbortSignal }): Promise<Produced> {
   const { ctx } = session;
-  const fresh = freshCheckpoint(session.branch(), scrubberFor([])(order.text));
+  const fresh = freshCheckpoint(session.branch(), scrubByShape(order.text));
   const reusable = order.last ? lastHandoff(session) : order.redo || order.noModel ? undefined : fresh;
   const spent: Usage[] = [];
   const made: Made = reusable
@@ -137,7 +137,7 @@ function make(session: Session, order: Order & { signal: AbortSignal }, spent: U
 async function withCurrentRepository(session: Session, checkpoint: Checkpoint): Promise<Checkpoint> {
   const at = checkpoint.text.lastIndexOf(checkpoint.repository);
   if (at < 0) return checkpoint;
-  const repository = writeRepository(scrubRepository(await readRepository(session), scrubberFor([])));
+  const repository = writeRepository(scrubRepository(await readRepository(session), scrubByShape));
   return {
     ...checkpoint,
     repository,

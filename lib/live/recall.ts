@@ -12,7 +12,7 @@ import { readHandoff } from "../format/read.ts";
 import { plural, unquote } from "../format/text.ts";
 import { searchSteps } from "../observe/search.ts";
 import { arrivedHandoff } from "../session/branch.ts";
-import { storedEntries } from "../session/entries.ts";
+import { arrivalEntry } from "../session/entries.ts";
 import { readTranscript } from "../session/transcript.ts";
 import type { Session } from "./session.ts";
 
@@ -54,9 +54,7 @@ export async function recall(session: Session, typed: string): Promise<string> {
 }
 
 function predecessorOf(branch: SessionEntry[]): string | undefined {
-  return (
-    storedEntries("handoff-arrival", branch)[0]?.from ?? readHandoff(arrivedHandoff(branch) ?? "").origin.sessionId
-  );
+  return arrivalEntry(branch)?.from ?? readHandoff(arrivedHandoff(branch) ?? "").origin.sessionId;
 }
 
 /** By id in Pi's own store, and in memory: opening a file of an old format would rewrite it. */

@@ -2,7 +2,7 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { readHandoff } from "../format/read.ts";
 import { scrubberFor } from "../format/redact.ts";
 import { isRealRequest, userRequests } from "../observe/requests.ts";
-import { storedEntries } from "../session/entries.ts";
+import { arrivalEntry } from "../session/entries.ts";
 import { textsOf } from "../session/steps.ts";
 import { readTranscript } from "../session/transcript.ts";
 
@@ -12,7 +12,7 @@ const FROM_A_HANDOFF = "(The work began from a pasted handoff. This was its Task
 /** The user's original request, from an earlier session if need be, and then their latest ones. */
 export function requestRecord(branch: SessionEntry[], goal: string = ""): string[] {
   const steps = readTranscript(branch);
-  const [arrival] = storedEntries("handoff-arrival", branch);
+  const arrival = arrivalEntry(branch);
   const carried = arrival?.chain?.requests ?? arrival?.requests;
   const pasted = steps
     .flatMap((step) => ("handoff" in step && step.handoff ? [step.handoff] : []))

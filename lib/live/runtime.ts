@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { BeforeAgentStartEventResult, ExtensionCommandContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import { Failure } from "../failure.ts";
 import { Inbox } from "../host/inbox.ts";
-import { storedEntries } from "../session/entries.ts";
+import { arrivalEntry } from "../session/entries.ts";
 import { announceNote, receive, receiveQueued } from "./arrival.ts";
 import { AutoCheckpoints } from "./auto-checkpoints.ts";
 import { ChainDriver } from "./chain-driver.ts";
@@ -63,7 +63,7 @@ export class Runtime {
   }
 
   async arrive(): Promise<void> {
-    const [arrival] = storedEntries("handoff-arrival", this.session.branch());
+    const arrival = arrivalEntry(this.session.branch());
     if (arrival) await adoptModel(this.session, arrival);
     if (arrival?.chain) this.chain.checkStart();
   }

@@ -2,14 +2,14 @@ import { homedir } from "node:os";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { DESCRIPTIONS } from "../commands/verbs.ts";
 import { Cancelled, Failure, messageOf } from "../failure.ts";
-import { scrubberFor } from "../format/redact.ts";
+import { scrubByShape } from "../format/redact.ts";
 import { printable } from "../format/text.ts";
 import type { Inbox } from "../host/inbox.ts";
 import type { RequestWatch } from "../host/last-request.ts";
 import { readSettings, type Settings } from "../host/settings.ts";
 import { writeStdout } from "../host/stdout.ts";
 import { Paths } from "../observe/paths.ts";
-import { type EntryData, type EntryType, entry, storedEntries } from "../session/entries.ts";
+import { arrivalEntry, type EntryData, type EntryType, entry } from "../session/entries.ts";
 
 export interface Wiring {
   pi: ExtensionAPI;
@@ -68,8 +68,8 @@ export class Session {
   /** Without a chain's part number. */
   name(): string | undefined {
     const name = this.pi.getSessionName();
-    const part = storedEntries("handoff-arrival", this.branch())[0]?.chain?.part;
-    return name && scrubberFor([])(name).replace(` (part ${part})`, "");
+    const part = arrivalEntry(this.branch())?.chain?.part;
+    return name && scrubByShape(name).replace(` (part ${part})`, "");
   }
 
   /** Undefined while usage or the window is unknown. */

@@ -1,6 +1,5 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { locateHandoff } from "../format/locate.ts";
-import { type ReadHandoff, readHandoff } from "../format/read.ts";
+import { type ReadHandoff, readHandoff, readStored } from "../format/read.ts";
 import type { Scrub } from "../format/redact.ts";
 import { checkpointsOn } from "../session/checkpoints.ts";
 import { storedEntries } from "../session/entries.ts";
@@ -35,9 +34,7 @@ export function ruleSourcesOf(
   const pins = storedEntries("handoff-pin", branch).map((pin) => ({ ...pin, rule: scrub(pin.rule) }));
 
   const checkpoint = checkpointsOn(branch).at(-1);
-  const found = checkpoint
-    ? readHandoff(locateHandoff(checkpoint.text)?.handoff ?? "").rules.filter((rule) => !rule.pinned)
-    : [];
+  const found = checkpoint ? readStored(checkpoint.text).rules.filter((rule) => !rule.pinned) : [];
   if (checkpoint?.edited) {
     // A rule that stands only in a reviewed handoff was typed there by the user.
     const said = [...messages, ...carried].map(({ text }) => comparable(text));

@@ -66,6 +66,11 @@ export function storedEntries<T extends EntryType>(type: T, entries: SessionEntr
   });
 }
 
+/** Present in a session that we opened. */
+export function arrivalEntry(entries: SessionEntry[]): EntryData<"handoff-arrival"> | undefined {
+  return storedEntries("handoff-arrival", entries)[0];
+}
+
 /** The arguments for Pi's `appendEntry`, versioned and checked. */
 export function entry<T extends EntryType>(type: T, data: Omit<EntryData<T>, "version">): [T, EntryData<T>] {
   return [type, SCHEMAS[type].parse({ ...data, version: 1 }) as EntryData<T>];
