@@ -1,8 +1,9 @@
 // Measures the pipeline on one session file, in a process of its own. Needs --expose-gc.
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { digestRequest } from "../lib/draft/requests.ts";
-import { makeHandoff } from "../lib/handoff.ts";
-import { Paths } from "../lib/observe/paths.ts";
+import { makeHandoff } from "../lib/core/pipeline/make-handoff.ts";
+import { digestRequest } from "../lib/core/story/requests.ts";
+import { readPiBranch } from "../lib/readers/pi/record.ts";
+import { openDisk } from "../lib/system/disk.ts";
 import { median, timed } from "./measure.ts";
 
 const session = SessionManager.open(process.argv[2] ?? "");
@@ -14,18 +15,15 @@ function liveHeap(): number {
 
 function run(atPeak: () => void): Promise<unknown> {
   return makeHandoff({
-    branch: session.getBranch(),
-    paths: new Paths(session.getCwd(), "/home/user"),
+    record: readPiBranch(session.getBranch(), { id: "bench", directory: session.getCwd() }),
     goal: "",
-    trigger: "command",
-    async draft(observed) {
-      digestRequest(observed, "", { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 });
-      return { route: "facts", cause: "" };
-    },
-    async repository() {
+    brief: false,
+    async writeStory(commission) {
+      digestRequest(commission, { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 });
       atPeak();
-      return { directory: "~", sessionId: "bench", unavailable: "not a repository" };
+      return { kind: "skipped" };
     },
+    disk: openDisk({ agent: "pi", id: "bench", directory: session.getCwd() }, session.getCwd()),
   });
 }
 

@@ -1,8 +1,8 @@
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { completeOptions, completeVerbs, DESCRIPTIONS, FLAGS } from "../lib/commands/verbs.ts";
-import { registerEntryViews } from "../lib/host/entry-views.ts";
-import { watchRequests } from "../lib/host/last-request.ts";
-import type { Runtime } from "../lib/live/runtime.ts";
+import type { Runtime } from "../lib/pi/runtime.ts";
+import { registerEntryViews } from "../lib/pi/startup/entry-views.ts";
+import { watchRequests } from "../lib/pi/startup/last-request.ts";
+import { completeOptions, completeVerbs, DESCRIPTIONS, FLAGS } from "../lib/pi/startup/verbs.ts";
 
 /** Lets Pi finish starting before the meter and the triggers load. */
 const WAKE_DELAY_MS = 100;
@@ -12,7 +12,7 @@ export default function handoff(pi: ExtensionAPI): void {
   let runtime: Promise<Runtime> | undefined;
   let timer: NodeJS.Timeout | undefined;
   const wake = (ctx: ExtensionContext): Promise<Runtime> => {
-    runtime ??= import("../lib/live/runtime.ts").then(({ start }) => start({ pi, ctx, requests }));
+    runtime ??= import("../lib/pi/runtime.ts").then(({ start }) => start({ pi, ctx, requests }));
     return runtime;
   };
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { readHandoff } from "../../lib/format/read.ts";
+import { readHandoff } from "../../lib/core/document/read.ts";
 import { sandbox, section } from "../support/e2e.ts";
 import { copySession, SESSIONS, sharedSessions } from "../support/shared-sessions.ts";
 

@@ -1,7 +1,7 @@
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
-import { stringsIn } from "../../lib/session/steps.ts";
+import { stringsIn } from "../../lib/core/record/texts.ts";
 import { type Answer, serverSentEvents } from "./wire.ts";
 
 export interface Received {

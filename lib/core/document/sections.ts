@@ -1,0 +1,96 @@
+import type { BlockContent } from "mdast";
+import { escapeLineStarts } from "../text/text.ts";
+import { verbatim } from "./markdown.ts";
+import { readChecks, writeChecks } from "./sections/checks.ts";
+import { type FileState, readFiles, writeFiles } from "./sections/files.ts";
+import { readOrigin, writeRepository } from "./sections/repository.ts";
+import { readRules, writeRules } from "./sections/rules.ts";
+import { readSkills, writeSkills } from "./sections/skills.ts";
+import type { Handoff, ReadHandoff } from "./types.ts";
+
+/** What becomes of the text that a model puts under a heading. */
+export type ReplyPart = "context" | "task" | "rules" | "withdrawn" | "checks" | "files" | "dropped";
+
+export interface Section {
+  title: string;
+  /** The second-level section that holds it. Absent for such a section itself. */
+  under?: string;
+  /** "story" is the model's own prose, which is written and read with the rest of Context. */
+  inReply: ReplyPart | "story";
+  /** Without blocks the section is left out, unless it is `required`. */
+  write?(handoff: Handoff, roomForReads: number): BlockContent[];
+  read?(body: string, soFar: ReadHandoff): Partial<ReadHandoff>;
+  required?: true;
+}
+
+const prose = (...texts: string[]): BlockContent[] => texts.filter(Boolean).map(verbatim);
+const story = (title: string): Section => ({ title, under: "Context", inReply: "story" });
+const files = (title: string, state: FileState): Section => ({
+  title,
+  under: "Files involved",
+  inReply: "files",
+  write: (handoff, roomForReads) => writeFiles(handoff.files, state, roomForReads),
+  read: (body, soFar) => ({ files: [...soFar.files, ...readFiles(body, state)] }),
+});
+
+/** Every section of a handoff, in order. It drives writing, reading, and reading the model's reply. */
+export const SECTIONS: Section[] = [
+  {
+    title: "Context",
+    required: true,
+    inReply: "context",
+    write: ({ labels, story }) => prose(...labels, story.context),
+  },
+  story("Goal"),
+  story("Status"),
+  story("Decisions"),
+  story("Dead ends"),
+  story("Open questions"),
+  {
+    title: "Standing instructions",
+    under: "Context",
+    inReply: "rules",
+    write: ({ rules }) => writeRules(rules),
+    read: (body, { rules }) => ({ rules: [...rules, ...readRules(body)] }),
+  },
+  {
+    title: "Checks",
+    under: "Context",
+    inReply: "checks",
+    write: ({ checks }) => writeChecks(checks),
+    read: (body) => ({ checks: readChecks(body) }),
+  },
+  {
+    title: "Repository",
+    under: "Context",
+    inReply: "dropped",
+    write: ({ repository }) => writeRepository(repository),
+    read: (body) => ({ origin: readOrigin(body) }),
+  },
+  {
+    title: "Files involved",
+    required: true,
+    inReply: "files",
+    write: (handoff) => (handoff.files.length === 0 ? prose("No files were observed.") : []),
+  },
+  files("Changed", "changed"),
+  files("Deleted", "deleted"),
+  files("Attempted", "attempted"),
+  files("Read", "read"),
+  {
+    title: "Task",
+    required: true,
+    inReply: "task",
+    write: ({ goal, story }) => prose(escapeLineStarts(goal), story.task),
+  },
+  {
+    title: "Suggested skills",
+    inReply: "dropped",
+    write: ({ skills }) => writeSkills(skills),
+    read: (body) => ({ skills: readSkills(body) }),
+  },
+];
+
+export function sectionTitled(title: string): Section | undefined {
+  return SECTIONS.find((section) => section.title.toLowerCase() === title.toLowerCase());
+}

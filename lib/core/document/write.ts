@@ -1,0 +1,51 @@
+import type { BlockContent } from "mdast";
+import { END_MARK } from "./locate.ts";
+import { heading, parseMarkdown, plainText, stringifyMarkdown, verbatim } from "./markdown.ts";
+import { spanOf } from "./outline.ts";
+import type { Section } from "./sections.ts";
+import { SECTIONS, sectionTitled } from "./sections.ts";
+import type { Handoff } from "./types.ts";
+
+const USUAL_SIZE = 16_000;
+const OUTLINE = SECTIONS.filter((section) => section.required).map((section) => section.title);
+
+export function writeHandoff(handoff: Handoff): string {
+  const withoutReads = stringifyMarkdown(blocksOf(handoff, 0));
+  const text = stringifyMarkdown(blocksOf(handoff, USUAL_SIZE - 50 - withoutReads.length));
+  const expected = [...OUTLINE, ...(handoff.skills.length > 0 ? ["Suggested skills"] : []), END_MARK];
+  const found = outlineOf(text);
+  if (found.join("\n") !== expected.join("\n")) {
+    throw new Error(`the handoff's outline came out wrong (${found.join(", ")})`);
+  }
+  return text;
+}
+
+/** One section with its heading, as it stands in a handoff. */
+export function writeSection(title: string, blocks: BlockContent[]): string {
+  const section = sectionTitled(title);
+  return section ? stringifyMarkdown(titled(section, blocks)) : "";
+}
+
+/** Rewrites one section and nothing else, also in a text that the user has edited. */
+export function replaceSection(text: string, title: string, blocks: BlockContent[]): string {
+  const section = sectionTitled(title);
+  if (!section) return text;
+  const { start, end } = spanOf(text, section);
+  return [text.slice(0, start).trimEnd(), writeSection(title, blocks), text.slice(end)].filter(Boolean).join("\n\n");
+}
+
+function outlineOf(text: string): string[] {
+  // Further lines of a file list or a quote cannot touch the outline, and parsing them is most of the cost.
+  const blocks = parseMarkdown(text.replace(/^((- `|>).*\n)(?:\2.*\n)+/gm, "$1")).children;
+  const titles = blocks.filter((node) => node.type === "heading" && node.depth <= 2);
+  return [...titles, ...blocks.slice(-1)].map(plainText);
+}
+
+function blocksOf(handoff: Handoff, roomForReads: number): BlockContent[] {
+  const sections = SECTIONS.flatMap((section) => titled(section, section.write?.(handoff, roomForReads) ?? []));
+  return [...sections, verbatim(END_MARK)];
+}
+
+function titled({ title, under, required }: Section, blocks: BlockContent[]): BlockContent[] {
+  return required || blocks.length > 0 ? [heading(under ? 3 : 2, title), ...blocks] : [];
+}

@@ -1,0 +1,99 @@
+import type { Check } from "../document/sections/checks.ts";
+import type { FileFact } from "../document/sections/files.ts";
+import type { Skill } from "../document/sections/skills.ts";
+import type { CallStep, SessionRecord, ShellAction, Step } from "../record/record.ts";
+import { textsOf } from "../record/texts.ts";
+import { Paths } from "../text/paths.ts";
+import type { Scrub } from "../text/redact.ts";
+import { scrubberFor } from "../text/redact.ts";
+import { latestChecks } from "./checks/latest-checks.ts";
+import type { ShellCall } from "./checks/verdicts.ts";
+import { ranCommand } from "./checks/verdicts.ts";
+import { applyActions, applySummary } from "./files/apply-actions.ts";
+import { applyRun } from "./files/apply-command.ts";
+import { Workspace } from "./files/workspace.ts";
+import type { Arrival } from "./rules/arrival.ts";
+import { arrivalOf } from "./rules/arrival.ts";
+import { rulesOf } from "./rules/rule-sources.ts";
+import type { Proposals, SettledRules } from "./rules/rules.ts";
+import { checkKind } from "./runners/check-commands.ts";
+import { flatten } from "./shell/flatten.ts";
+import { endingOf, judgeRuns } from "./shell/outcome.ts";
+
+/** All that code knows about a session. */
+export interface SessionFacts {
+  record: SessionRecord;
+  steps: Step[];
+  paths: Paths;
+  scrub: Scrub;
+  files: FileFact[];
+  skills: Skill[];
+  /** The latest handoff that came into this session. */
+  arrival?: Arrival;
+  /** `proposed` are further commands that the model named as proof. */
+  checks(proposed?: string[]): Check[];
+  /** `goal` counts as the user's latest words. */
+  rules(proposed?: Proposals, goal?: string): SettledRules;
+}
+
+/** `home` is the home directory of the machine that we run on. */
+export function collectFacts(record: SessionRecord, home: string): SessionFacts {
+  const { steps } = record;
+  const paths = new Paths(record.source.directory, home);
+  const workspace = new Workspace(paths);
+  const shellCalls: ShellCall[] = [];
+  const arrivals: Arrival[] = [];
+
+  for (const step of steps) {
+    const arrival = arrivalOf(step);
+    if (arrival) {
+      arrivals.push(arrival);
+      carry(arrival, workspace);
+    }
+    if ("skill" in step && step.skill) workspace.useSkill(step.skill);
+    if (step.kind === "summary") applySummary(step, workspace);
+    if (step.kind === "call") shellCalls.push(...applyCall(step, workspace));
+  }
+
+  const checksWith = (proposed: string[]): Check[] =>
+    latestChecks({ calls: shellCalls, proposed, changes: workspace.tracker.changes, paths });
+  const usualChecks = checksWith([]);
+  const scrub = scrubberFor(textsOf(steps));
+  return {
+    record,
+    steps,
+    paths,
+    scrub,
+    files: workspace.tracker.facts(),
+    skills: workspace.skills(),
+    arrival: arrivals.at(-1),
+    checks: (proposed = []) => (proposed.length > 0 ? checksWith(proposed) : usualChecks),
+    rules: rulesOf(record, arrivals, scrub),
+  };
+}
+
+function carry({ files, skills }: Arrival, workspace: Workspace): void {
+  for (const file of files) if (file.state === "changed" || file.state === "deleted") workspace.tracker.carry(file);
+  for (const skill of skills) workspace.useSkill(skill);
+}
+
+function applyCall(call: CallStep, workspace: Workspace): ShellCall[] {
+  applyActions(call, workspace);
+  return call.actions.flatMap((action) => (action.kind === "shell" ? applyShell(call, action, workspace) : []));
+}
+
+function applyShell(call: CallStep, { script, cwd: folder }: ShellAction, workspace: Workspace): ShellCall[] {
+  const { paths, tracker } = workspace;
+  const ending = endingOf(call);
+  if (ending === "never ran") return [];
+  const cwd = (folder && paths.resolve(folder)) || paths.root;
+  const commands = judgeRuns(flatten(script, cwd, paths) ?? [], ending, call.output).flatMap((run) => {
+    const before = tracker.changes;
+    applyRun(run, call.output, workspace);
+    // Keeping a check's output, as in `npm test | tee test.log`, changes nothing that it tested.
+    if (run.name === "tee" && run.upstream && checkKind(run.upstream)) tracker.changes = before;
+    if (run.writes.length > 0 && checkKind(run)) tracker.changes = before;
+    return ranCommand(run, tracker.changes);
+  });
+  return commands.length > 0 ? [{ commands, ending, output: call.output }] : [];
+}

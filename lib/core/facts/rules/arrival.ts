@@ -1,0 +1,14 @@
+import { readHandoff } from "../../document/read.ts";
+import type { ReadHandoff } from "../../document/types.ts";
+import type { Step } from "../../record/record.ts";
+
+/** A handoff that came into this session. */
+export interface Arrival extends ReadHandoff {
+  at: number;
+}
+
+export function arrivalOf(step: Step): Arrival | undefined {
+  if (!("handoff" in step) || !step.handoff) return undefined;
+  // A parked note is stored after the first prompt, but was written before it.
+  return { ...readHandoff(step.handoff), at: step.kind === "injected" ? -1 : step.at - 0.5 };
+}

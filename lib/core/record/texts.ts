@@ -1,0 +1,16 @@
+import type { Step } from "./record.ts";
+
+/** Every piece of text in the steps that could hold a secret. */
+export function* textsOf(steps: Step[]): Generator<string> {
+  for (const step of steps) {
+    if (step.kind === "user") yield* [step.words, step.attached];
+    else if (step.kind === "answer") yield* [step.question, ...step.chosen, step.typed ?? ""];
+    else if (step.kind === "call") yield* [step.output, ...stringsIn(step.input)];
+    else yield step.text;
+  }
+}
+
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}

@@ -1,0 +1,70 @@
+import type { Draft } from "./draft.ts";
+import type { ModelReply } from "./reply.ts";
+import { readReply } from "./reply.ts";
+import type { CachedConversation, Commission, Limits, ModelRequest } from "./requests.ts";
+import { alignedRequest, digestRequest } from "./requests.ts";
+
+const ATTEMPTS = 2;
+const MAX_SHRINKS = 2;
+const PAUSE_AFTER_TIMEOUT_MS = 5000;
+
+export type Answer =
+  | { kind: "reply"; reply: ModelReply }
+  | { kind: "error"; cause: string; of: "overflow" | "login" | "other" }
+  | { kind: "timeout"; seconds: number }
+  /** The aligned request did not fit onto the real one, and nothing was sent. */
+  | { kind: "unsent" };
+
+export interface StoryWriter {
+  limits: Limits;
+  /** Present when the provider's cache is probably warm. */
+  cached?: CachedConversation;
+  /** For a checkpoint that nobody asked for, since it spends money. */
+  retryOnlyTimeouts: boolean;
+  ask(request: ModelRequest): Promise<Answer>;
+  pause(ms: number): Promise<void>;
+  /** The last request has really stopped, and the session is idle and unchanged. */
+  mayRetry(): boolean;
+}
+
+interface Tally {
+  attempts: number;
+  shrinks: number;
+  /** The most bytes that a digest may have, after one has overflowed. */
+  ceiling?: number;
+}
+
+export async function draftStory(commission: Commission, writer: StoryWriter): Promise<Draft> {
+  const { limits, cached } = writer;
+  let request = (cached && alignedRequest(commission, cached, limits)) ?? digestRequest(commission, limits);
+  let tally: Tally | undefined = { attempts: 1, shrinks: 0 };
+
+  for (;;) {
+    const answer = await writer.ask(request);
+    const reply = answer.kind === "reply" ? readReply(answer.reply) : { fault: causeOf(answer) };
+    if (!("fault" in reply)) return { kind: "written", route: request.route, reply };
+    tally = nextAttempt(tally, request, answer, writer.retryOnlyTimeouts);
+    if (!tally || (answer.kind === "timeout" && !(await writer.pause(PAUSE_AFTER_TIMEOUT_MS).then(writer.mayRetry))))
+      return { kind: "failed", cause: reply.fault };
+    request = digestRequest(commission, limits, tally.ceiling);
+  }
+}
+
+/** Undefined when no further request should be made. */
+function nextAttempt(tally: Tally, request: ModelRequest, answer: Answer, onlyTimeouts: boolean): Tally | undefined {
+  if (answer.kind === "unsent") return tally;
+  if (onlyTimeouts && answer.kind !== "timeout") return undefined;
+  if (answer.kind === "error" && request.route === "digest" && answer.of === "overflow") {
+    const ceiling = Buffer.byteLength(JSON.stringify(request)) / 2;
+    return tally.shrinks < MAX_SHRINKS ? { ...tally, shrinks: tally.shrinks + 1, ceiling } : undefined;
+  }
+  // The writer's own retries are spent, so only a different request can do better than an error.
+  const isHopeless = answer.kind === "error" && (request.route === "digest" || answer.of === "login");
+  return !isHopeless && tally.attempts < ATTEMPTS ? { ...tally, attempts: tally.attempts + 1 } : undefined;
+}
+
+function causeOf(answer: Exclude<Answer, { kind: "reply" }>): string {
+  if (answer.kind === "timeout")
+    return `the model timed out: no complete reply within ${answer.seconds} seconds (handoff.timeoutSeconds)`;
+  return answer.kind === "error" ? answer.cause : "the request was not sent";
+}

@@ -1,0 +1,86 @@
+import { listItems, parseMarkdown } from "../document/markdown.ts";
+import type { Story } from "../document/types.ts";
+import type { Proposals } from "../facts/rules/rules.ts";
+import { oneLine, printable, unquote } from "../text/text.ts";
+import { type ReplySection, replySections, STORY_TITLES } from "./reply-sections.ts";
+
+export interface Reply extends Proposals {
+  story: Story;
+  checks: string[];
+  notes: Map<string, string>;
+}
+
+export interface ModelReply {
+  text: string;
+  end: "done" | "cutOff" | "toolCall";
+}
+
+const MAX_REPLY = 100_000;
+const EMPTY = /^[-*\s_(]*(?:none|n\/a|nothing)?(?: so far| yet)?[.\s*_)]*$/i;
+
+/** The reply's parts, or why it cannot be used. */
+export function readReply({ text: raw, end }: ModelReply): Reply | { fault: string } {
+  const text = printable(raw);
+  if (end === "cutOff") return { fault: "the reply was cut off at the model's output limit" };
+  if (end === "toolCall") return { fault: "the model replied with a tool call" };
+  if (!text.trim()) return { fault: "the model's reply was empty" };
+  if (text.length > MAX_REPLY) return { fault: `the reply was over ${MAX_REPLY} characters long` };
+
+  const sections = replySections(text).filter(
+    (section) =>
+      !EMPTY.test(section.body.slice(0, 40)) || section.body.length > 40 || (section.part === "task" && section.body),
+  );
+  const of = (part: ReplySection["part"]): ReplySection[] => sections.filter((section) => section.part === part);
+  const story = { context: join(of("context").sort((a, b) => rank(a) - rank(b))), task: join(of("task")) };
+  const missing = [!story.context && "Context", !story.task && "Task"].filter(Boolean);
+  if (missing.length > 0) return { fault: `the reply was not a handoff (it had no ${missing.join(" or ")} section)` };
+  if (!isClosed(story.context) || !isClosed(story.task)) return { fault: "the reply was cut off inside a code block" };
+
+  const lines = (part: ReplySection["part"]): string[] => of(part).flatMap(({ body }) => itemsOrLines(body));
+  const items = (part: ReplySection["part"]): ReturnType<typeof listItems> =>
+    of(part).flatMap(({ body }) => listItems(body));
+  return {
+    story,
+    quotes: lines("rules").map(bareQuote),
+    withdrawals: lines("withdrawn").flatMap(withdrawalsIn),
+    checks: items("checks").map((item) => item.codes[0]?.value ?? item.source),
+    notes: new Map(
+      items("files").flatMap(({ codes: [path] }) =>
+        path ? [[path.value, oneLine(path.after).replace(/^[*\s:—–-]+/, "")]] : [],
+      ),
+    ),
+  };
+}
+
+function rank({ title }: ReplySection): number {
+  if (!title) return -1;
+  return STORY_TITLES.includes(title) ? STORY_TITLES.indexOf(title) : STORY_TITLES.length;
+}
+
+function join(sections: ReplySection[]): string {
+  return sections.map(({ title, body }) => (title ? `### ${title}\n\n${body}` : body)).join("\n\n");
+}
+
+/** An open fence or comment would swallow whatever code writes next. */
+function isClosed(markdown: string): boolean {
+  return parseMarkdown(`${markdown}\n\n## end`).children.at(-1)?.type === "heading";
+}
+
+function itemsOrLines(body: string): string[] {
+  const items = listItems(body).map((item) => item.source);
+  return items.length > 0 ? items : body.split("\n").filter(Boolean);
+}
+
+/** The rule may hold an arrow itself, so each is tried. Only real words withdraw anything. */
+function withdrawalsIn(line: string): Proposals["withdrawals"] {
+  return [...line.matchAll(/=>|→|⇒|->/g)].slice(0, 5).map(({ 0: arrow, index }) => ({
+    rule: bareQuote(line.slice(0, index)),
+    words: bareQuote(line.slice(index + arrow.length)),
+  }));
+}
+
+/** Without what models put around a quote: a message number, a label, quote marks, a remark after them. */
+function bareQuote(item: string): string {
+  const line = oneLine(item).replace(/^(?:> ?|\[\d+\] )+| \(pinned\)$/g, "");
+  return /^(?:\*\*[^*]{1,40}\*\*:? )?\**["“]([^"”]+)["”]\**(?: [(—–[-].*|\.)?$/.exec(line)?.[1] ?? unquote(line);
+}

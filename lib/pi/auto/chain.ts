@@ -1,0 +1,120 @@
+/**
+ * One session's part in an automatic chain, as a pure state machine.
+ *
+ * watching → requested → writing → stopping → switching → moved
+ *
+ * The handoff is written while the run is held at the end of a step, so a failure just lets the run go on.
+ * The run is stopped only when its next step starts, which tells an agent at work from one that had finished.
+ */
+export type Stage = "watching" | "requested" | "writing" | "stopping" | "resuming" | "switching" | "moved";
+
+export interface ChainState {
+  on: boolean;
+  stage: Stage;
+  /** We stopped an agent that was still at work, so some session must take the work up again. */
+  interrupted: boolean;
+}
+
+export interface ChainConditions {
+  /** Undefined while usage is unknown. */
+  percent?: number;
+  threshold: number;
+  paused: boolean;
+  /** Why this part must not have a successor. */
+  stopReason?: string;
+  /** Messages are queued, and must be answered here first. */
+  hasQueue: boolean;
+}
+
+export type ChainEvent =
+  | { type: "on"; conditions: ChainConditions; idle: boolean }
+  | { type: "off" | "escape" | "ask" | "turnStart" | "exit" | "switched" }
+  /** The model or the context changed, or everything was paused: what was being written no longer applies. */
+  | { type: "outdated" }
+  | { type: "safePoint"; conditions: ChainConditions }
+  | { type: "settled"; aborted: boolean; conditions: ChainConditions }
+  | { type: "written"; idle: boolean }
+  | { type: "failed"; cause: string };
+
+export type ChainEffect =
+  | { type: "remember"; on: boolean; reason?: string }
+  | { type: "write" | "abortWrite" | "stopRun" | "toEditor" }
+  | { type: "release" | "open"; resumeWork: boolean };
+
+type Transition = [ChainState, ChainEffect[]];
+
+export function initialChain(on: boolean): ChainState {
+  return { on, stage: "watching", interrupted: false };
+}
+
+// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
+export function advance(state: ChainState, event: ChainEvent): Transition {
+  const { stage, interrupted } = state;
+  if (stage === "moved") return [state, []];
+  switch (event.type) {
+    case "on": {
+      const { percent, threshold, paused } = event.conditions;
+      const isDue = stage === "watching" && !paused && percent !== undefined && percent >= (threshold * 2) / 3;
+      const next: ChainState = { ...state, on: true, stage: isDue ? "requested" : stage };
+      const [after, effects] = isDue && event.idle ? atSafePoint(next, event.conditions) : [next, []];
+      return [after, [{ type: "remember", on: true }, ...effects]];
+    }
+    case "off":
+      return stage === "switching" ? [state, []] : turnOff(state);
+    case "failed":
+      return stage === "writing" || stage === "switching" ? turnOff(state, event.cause) : [state, []];
+    case "ask":
+      return [stage === "watching" ? { ...state, stage: "requested" } : state, []];
+    case "escape":
+    case "exit":
+      return stage === "switching" ? [state, []] : abandon(state, { type: "toEditor" });
+    case "outdated":
+      return stage === "requested" || stage === "writing"
+        ? abandon(state, { type: "release", resumeWork: false })
+        : [state, []];
+    case "safePoint":
+      return atSafePoint(state, event.conditions);
+    case "written":
+      if (stage !== "writing") return [state, []];
+      return event.idle ? open(state) : [{ ...state, stage: "stopping" }, []];
+    case "turnStart":
+      return stage === "stopping" ? [{ ...state, interrupted: true }, [{ type: "stopRun" }]] : [state, []];
+    case "settled":
+      if (stage === "resuming") return abandon(state, { type: "release", resumeWork: true });
+      if (event.aborted && !interrupted) return advance(state, { type: "escape" });
+      if (stage === "stopping") return open(state);
+      return stage === "requested" ? atSafePoint(state, event.conditions) : [state, []];
+    case "switched":
+      return stage === "switching" ? [{ on: false, stage: "moved", interrupted: false }, []] : [state, []];
+  }
+}
+
+function atSafePoint(
+  state: ChainState,
+  { percent, threshold, paused, stopReason, hasQueue }: ChainConditions,
+): Transition {
+  const isOver = state.on && state.stage === "watching" && percent !== undefined && percent >= threshold;
+  if (!isOver && state.stage !== "requested") return [state, []];
+  if (paused) return [{ ...state, stage: "watching" }, []];
+  if (stopReason) return turnOff(state, stopReason);
+  return hasQueue ? [{ ...state, stage: "requested" }, []] : [{ ...state, stage: "writing" }, [{ type: "write" }]];
+}
+
+function open(state: ChainState): Transition {
+  return [{ ...state, stage: "switching" }, [{ type: "open", resumeWork: state.interrupted }]];
+}
+
+function turnOff(state: ChainState, reason?: string): Transition {
+  const remember: ChainEffect = { type: "remember", on: false, reason };
+  // A run that we have already stopped must settle before it can be started again.
+  if (state.interrupted && state.stage !== "switching") return [{ ...state, on: false, stage: "resuming" }, [remember]];
+  const [next, effects] = abandon({ ...state, on: false }, { type: "release", resumeWork: state.interrupted });
+  return [next, [remember, ...effects]];
+}
+
+/** Stays in this session. `handBack` says what becomes of the messages that were held. */
+function abandon(state: ChainState, handBack: ChainEffect): Transition {
+  const isHolding = state.stage !== "watching" && state.stage !== "requested";
+  const stop: ChainEffect[] = state.stage === "writing" ? [{ type: "abortWrite" }] : [];
+  return [initialChain(state.on), isHolding ? [...stop, handBack] : []];
+}

@@ -1,0 +1,72 @@
+import type { Theme } from "@earendil-works/pi-coding-agent";
+import { rgbColor } from "@earendil-works/pi-tui";
+import { checkpointsOn, freshCheckpoint } from "../../readers/pi/checkpoints.ts";
+import { isPaused } from "../session/pause.ts";
+import type { Session } from "../session/session.ts";
+import type { ChainDriver } from "./chain-driver.ts";
+import { drawMeter, type Level, type MeterState, type Paint } from "./meter.ts";
+
+type Rgb = [number, number, number];
+
+const KEY = "handoff-meter";
+const RPC_WIDTH = 72;
+/** Themes have no orange or dark red, and mixing their colours gives mud. */
+const COLOURS: Record<Exclude<Level, "calm">, Record<"dark" | "light", Rgb>> = {
+  yellow: { dark: [235, 205, 60], light: [150, 125, 0] },
+  orange: { dark: [255, 150, 40], light: [205, 95, 0] },
+  red: { dark: [255, 85, 85], light: [215, 25, 25] },
+  darkRed: { dark: [200, 35, 55], light: [125, 0, 15] },
+};
+
+function paintWith(theme: Theme): Paint {
+  return (text, colour) => {
+    if (!text || process.env.NO_COLOR) return text;
+    if (colour === "calm" || colour === "muted") return theme.fg(colour === "calm" ? "accent" : "muted", text);
+    return theme.style(text, { fg: rgbColor(...COLOURS[colour][theme.appearance]), bold: colour === "darkRed" });
+  };
+}
+
+/** Reads usage on events. Drawing only formats what was last read. */
+export function showMeter({ session, chain }: { session: Session; chain: ChainDriver }): void {
+  const { pi, ctx } = session;
+  let shown = "";
+  // biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
+  const refresh = (): void => {
+    const { meter, autoPercent } = session.settings();
+    if (!meter) return;
+    const branch = session.branch();
+    const { on, stage } = chain.state;
+    const hasStory = checkpointsOn(branch).some(({ route }) => route !== "facts");
+    const state: MeterState = {
+      percent: session.percent(),
+      threshold: on ? autoPercent : undefined,
+      auto: isPaused() ? "paused" : stage !== "watching" ? "pending" : on ? "on" : "off",
+      checkpoint: session.writing ? "saving" : freshCheckpoint(branch) ? "ready" : hasStory ? "stale" : "none",
+    };
+    if (JSON.stringify(state) === shown) return;
+    shown = JSON.stringify(state);
+    if (ctx.mode !== "tui") ctx.ui.setWidget(KEY, [drawMeter(state, RPC_WIDTH, (text) => text)]);
+    else
+      ctx.ui.setWidget(KEY, (_tui, theme) => ({
+        render: (width) => [drawMeter(state, width, paintWith(theme))],
+        invalidate: () => undefined,
+      }));
+  };
+  session.onChange = refresh;
+  pi.on("turn_start", refresh);
+  pi.on("agent_settled", refresh);
+  pi.on("model_select", refresh);
+  pi.on("session_compact", refresh);
+  pi.on("session_tree", refresh);
+  pi.on("user_bash", () => refreshAfterCommand(session.branch().length));
+  refresh();
+
+  /** Pi has no event for the end of a `!` command, so this looks until its entry is there. */
+  function refreshAfterCommand(entries: number, delay: number = 100): void {
+    setTimeout(() => {
+      if (session.closed.aborted) return;
+      if (session.branch().length !== entries) refresh();
+      else if (delay < 60_000) refreshAfterCommand(entries, delay * 1.3);
+    }, delay).unref();
+  }
+}

@@ -1,0 +1,34 @@
+import type { Usage } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { countRedactions } from "../../core/text/redact.ts";
+import { plural } from "../../core/text/text.ts";
+import type { Checkpoint } from "../../readers/pi/entries.ts";
+
+const ROUTES: Record<Checkpoint["route"], string> = { aligned: "cache-aligned", digest: "digest", facts: "facts only" };
+
+/** The middle of every closing line: size, files, route and cost. */
+export function summarise(ctx: ExtensionContext, checkpoint: Checkpoint, spent: Usage[] | "reused"): string {
+  const secrets = countRedactions(checkpoint.text);
+  const size = [
+    `${(Buffer.byteLength(checkpoint.text) / 1000).toFixed(1)} kB`,
+    plural(checkpoint.files, "file"),
+    secrets > 0 && `${plural(secrets, "secret")} redacted`,
+  ];
+  const route =
+    spent === "reused"
+      ? [`${checkpoint.route === "facts" ? "facts-only handoff" : "checkpoint"} reused`, "no request"]
+      : [ROUTES[checkpoint.route], ...cost(ctx, spent)];
+  return `${size.filter(Boolean).join(", ")}; ${route.join(", ")}`;
+}
+
+function cost({ model, modelRegistry }: ExtensionContext, spent: Usage[]): string[] {
+  const sum = (part: (usage: Usage) => number): number => spent.reduce((total, usage) => total + part(usage), 0);
+  const input = sum((usage) => usage.input + usage.cacheRead + usage.cacheWrite);
+  if (!model || input === 0) return [];
+  const dollars = sum((usage) => usage.cost.total);
+  const isSubscription =
+    modelRegistry.isUsingOAuth(model) && modelRegistry.getProvider(model.provider)?.auth.oauth?.isSubscription;
+  const tokens = `${(input + sum((usage) => usage.output)).toLocaleString("en")} tokens`;
+  const price = isSubscription || dollars === 0 ? tokens : `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}`;
+  return [`${Math.round((sum((usage) => usage.cacheRead) / input) * 100)}% from cache`, price];
+}

@@ -1,0 +1,26 @@
+import { UserFacingError } from "../../core/text/errors.ts";
+import { queueCheckpoint } from "../checkpoint/queue.ts";
+import { copy } from "../session/clipboard.ts";
+import type { CommandRequest } from "../startup/command-request.ts";
+import type { CommandHost } from "./command.ts";
+
+export async function run({ session }: CommandHost, request: CommandRequest): Promise<void> {
+  const { checkpoint, summary } = await queueCheckpoint(session, request);
+  if (!session.ctx.hasUI) {
+    await session.print(checkpoint.text);
+    session.say(`Handoff: ${summary}.`);
+    return;
+  }
+  request.progress?.stage("copying");
+  const delivery = await copy(checkpoint.text);
+  if (delivery.kind === "failed") {
+    throw new UserFacingError(
+      `The handoff did not reach the clipboard. ${delivery.cause}. It is kept in this session: /handoff show displays it, /handoff save --last writes it to a file, and /handoff:copy --last tries again.`,
+    );
+  }
+  session.say(
+    delivery.kind === "copied"
+      ? `Copied the handoff: ${summary}. Paste it into a new session (/new).`
+      : `Handoff sent to your terminal: ${summary}. Paste it into a new session (/new); if it did not arrive, use /handoff show.`,
+  );
+}

@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { UserFacingError } from "../../core/text/errors.ts";
+import { expandHome } from "../../system/files.ts";
+import { projectRoot } from "../../system/git.ts";
+import { keyNamed } from "./settings.ts";
+
+/** Only the user's own settings may point outside the project: a cloned one must not choose where we write. */
+export async function handoffFolder(ctx: ExtensionContext, directory: string): Promise<string> {
+  const root = await projectRoot(ctx.cwd);
+  const folder = resolve(root, expandHome(directory).replaceAll("\\", "/"));
+  const scopes = SettingsManager.create(ctx.cwd, getAgentDir(), { projectTrusted: ctx.isProjectTrusted() });
+  const setsIt = (settings: object): boolean =>
+    Object.keys((settings as { handoff?: object }).handoff ?? {}).some((name) => keyNamed(name) === "directory");
+  if (setsIt(scopes.getGlobalSettings()) && !setsIt(scopes.getProjectSettings())) return folder;
+
+  let existing = folder;
+  while (!existsSync(existing)) existing = dirname(existing);
+  const fromRoot = relative(await realpath(root), await realpath(existing));
+  if (fromRoot.split(sep)[0] !== ".." && !isAbsolute(fromRoot)) return folder;
+  throw new UserFacingError(
+    `handoff.directory (${directory}) leads outside the project. It must stay inside the project, unless you set it in your user settings.`,
+  );
+}

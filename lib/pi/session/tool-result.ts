@@ -1,0 +1,3 @@
+export function toolResult(text: string): { content: [{ type: "text"; text: string }]; details: undefined } {
+  return { content: [{ type: "text", text }], details: undefined };
+}

@@ -1,0 +1,93 @@
+import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agent";
+import { UserFacingError } from "../../core/text/errors.ts";
+import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage } from "../../readers/pi/branch.ts";
+import { arrivalEntry } from "../../readers/pi/entries.ts";
+import { splitUserMessage } from "../../readers/pi/user-message.ts";
+import { fileProblem } from "../../system/files.ts";
+import { replyOf } from "../session/replies.ts";
+import type { Session } from "../session/session.ts";
+import { load } from "../startup/load.ts";
+import { isWaiting, listNotes, NOTE_MINUTES, takeNote } from "./parked-notes.ts";
+import { activateRecall } from "./recall-tool.ts";
+
+const NOTE_INTRO =
+  "The user parked this handoff in an earlier session, as background for their message. Where the two differ, the message wins.";
+
+/** Before a run: brings in a parked note, tells of drift, and turns on recall. `prompt` is what the user sent. */
+export async function receive(
+  session: Session,
+  prompt: string | undefined,
+): Promise<BeforeAgentStartEventResult | undefined> {
+  const branch = session.branch();
+  const pasted = splitUserMessage(prompt ?? "").handoff;
+  const earlier = arrivedHandoff(branch);
+  const note = prompt !== undefined && !pasted ? await noteFor(session) : undefined;
+  if (!pasted && !earlier && !note) return undefined;
+  activateRecall(session);
+
+  // A part of a chain that waited meets the workspace only with the user's first message.
+  const waited = prompt !== undefined && !branch.some(replyOf) ? earlier : undefined;
+  const arriving = pasted ?? note ?? waited;
+  const drift = arriving && (await (await load(() => import("./drift-notice.ts"))).driftNotice(session, arriving));
+  if (drift) session.say(drift, "warning");
+  if (note)
+    return {
+      message: {
+        customType: ARRIVAL_MESSAGE,
+        content: [NOTE_INTRO, note, drift].filter(Boolean).join("\n\n"),
+        display: true,
+      },
+    };
+  return drift ? { message: { customType: "handoff-drift", content: drift, display: false } } : undefined;
+}
+
+/** A message that is queued into a run starts none, so `receive` would never see it. */
+export async function receiveQueued(session: Session, text: string): Promise<void> {
+  const message = splitUserMessage(text).handoff && (await receive(session, text))?.message;
+  if (message) session.pi.sendMessage(message, { triggerTurn: false });
+}
+
+async function noteFor(session: Session): Promise<string | undefined> {
+  if (isUntouched(session)) return parkedNote(session);
+  if (session.branch().some(isUserMessage)) return undefined;
+  // The first prompt is being edited in /tree, and the note that came with it is on the branch that was left.
+  return arrivedHandoff(session.ctx.sessionManager.getEntries().filter((entry) => entry.type === "custom_message"));
+}
+
+function isUntouched(session: Session): boolean {
+  const { sessionManager } = session.ctx;
+  const entries = sessionManager.getEntries();
+  return (
+    session.isAttended() &&
+    !entries.some((entry) => isUserMessage(entry) || replyOf(entry)) &&
+    !arrivalEntry(entries) &&
+    !sessionManager.getHeader()?.parentSession
+  );
+}
+
+export async function announceNote(session: Session): Promise<void> {
+  if (isUntouched(session) && (await listNotes(session.ctx.cwd)).some(isWaiting)) {
+    session.say("A handoff is waiting in this directory. It comes in with your first prompt.");
+  }
+}
+
+async function parkedNote(session: Session): Promise<string | undefined> {
+  try {
+    const note = await takeNote(session.ctx.cwd);
+    if (note === "expired")
+      session.say(
+        `A handoff left here is over ${NOTE_MINUTES} minutes old, so it has expired. /handoff resume still offers it.`,
+      );
+    if (typeof note !== "object") return undefined;
+    session.say("Picked up the handoff that was parked for this directory.");
+    return note.text;
+  } catch (error) {
+    session.say(
+      error instanceof UserFacingError
+        ? error.message
+        : `The parked note could not be taken: ${fileProblem(error)}. Try /handoff resume.`,
+      "warning",
+    );
+    return undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import type { Entry } from "./log.ts";
+
+const version = z.literal(1);
+
+const chain = z.object({
+  id: z.string(),
+  part: z.number(),
+  title: z.string(),
+  /** The chain's first session, which is every part's parent. */
+  rootFile: z.string().optional(),
+  /** The user's original request, then their latest ones. */
+  requests: z.array(z.string()),
+});
+
+/** What we store in a session file, by `customType`. None of it enters the model's context. */
+const SCHEMAS = {
+  "handoff-checkpoint": z.object({
+    version,
+    text: z.string(),
+    /** The Repository section as it stands in `text`. */
+    repository: z.string(),
+    files: z.number(),
+    route: z.enum(["aligned", "digest", "facts"]),
+    trigger: z.enum(["command", "idle", "context", "chain", "agent"]),
+    createdAt: z.number(),
+    /** With `goal` and `pins`, what it was made from: it is fresh while all three hold. */
+    basis: z.string(),
+    goal: z.string(),
+    pins: z.array(z.string()),
+    withdrawn: z.array(z.object({ rule: z.string(), words: z.string() })),
+    edited: z.boolean(),
+  }),
+  "handoff-pin": z.object({ version, action: z.enum(["pin", "unpin"]), rule: z.string() }),
+  "handoff-arrival": z.object({
+    version,
+    /** The id of the session that it came from. */
+    from: z.string().optional(),
+    model: z.object({ provider: z.string(), id: z.string() }).optional(),
+    thinkingLevel: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
+    chain: chain.optional(),
+    /** Outside a chain: the same record of requests, for a chain that may start here. */
+    requests: z.array(z.string()).optional(),
+  }),
+  "handoff-link": z.object({ version, next: z.string(), name: z.string().optional() }),
+  "handoff-auto": z.object({ version, on: z.boolean(), reason: z.string().optional() }),
+  "handoff-verified": z.object({ version, matches: z.boolean(), sha256: z.string() }),
+  "handoff-unsent": z.object({ version, messages: z.array(z.string()) }),
+};
+
+export type EntryType = keyof typeof SCHEMAS;
+export type EntryData<T extends EntryType> = z.infer<(typeof SCHEMAS)[T]>;
+export type Checkpoint = EntryData<"handoff-checkpoint">;
+export type Chain = z.infer<typeof chain>;
+export type Stored<T extends EntryType> = EntryData<T> & { at: number };
+
+export function parseEntry<T extends EntryType>(type: T, data: unknown): EntryData<T> | undefined {
+  return SCHEMAS[type].safeParse(data).data as EntryData<T> | undefined;
+}
+
+/** Our entries of one type, each with its position. Damaged ones are passed over. */
+export function storedEntries<T extends EntryType>(type: T, entries: Entry[]): Stored<T>[] {
+  return entries.flatMap((entry, at) => {
+    const data = entry.type === "custom" && entry.customType === type ? parseEntry(type, entry.data) : undefined;
+    return data ? [{ ...data, at }] : [];
+  });
+}
+
+/** Present in a session that we opened. */
+export function arrivalEntry(entries: Entry[]): EntryData<"handoff-arrival"> | undefined {
+  return storedEntries("handoff-arrival", entries)[0];
+}
+
+/** The arguments for Pi's `appendEntry`, versioned and checked. */
+export function entry<T extends EntryType>(type: T, data: Omit<EntryData<T>, "version">): [T, EntryData<T>] {
+  return [type, SCHEMAS[type].parse({ ...data, version: 1 }) as EntryData<T>];
+}

@@ -1,0 +1,88 @@
+import type { CallStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
+import type { Fields } from "../fields.ts";
+import { asFields, asList, asText, asTime, contentText } from "../fields.ts";
+import { ARRIVAL_MESSAGE } from "./branch.ts";
+import { callStep, completeCall, userCommand } from "./calls.ts";
+import type { Entry } from "./log.ts";
+import { namesIn } from "./tool-actions.ts";
+import { splitUserMessage } from "./user-message.ts";
+
+const REPLY_ENDS: Record<string, ReplyStep["end"]> = { stop: "done", toolUse: "tools" };
+
+/** One plain list of what happened on the branch, with context edits applied and `!!` commands left out. */
+export function readTranscript(branch: Entry[]): Step[] {
+  const entries = branch.map(asFields);
+  const edits = new Map(
+    entries.flatMap((entry) => (entry.type === "context_edit" ? [[entry.targetId, entry.replacement]] : [])),
+  );
+  const compactionAt = entries.findLastIndex((entry) => entry.type === "compaction");
+  const kept = entries.findIndex((entry) => entry.id === entries[compactionAt]?.firstKeptEntryId);
+  const contextFrom = kept < 0 ? compactionAt : kept;
+  const waiting = new Map<unknown, CallStep>();
+
+  return entries.flatMap((entry, at): Step[] => {
+    const base = { at, inContext: at >= contextFrom, time: asTime(entry.timestamp) };
+    if (entry.type === "compaction")
+      return [summaryOf(entry, "compaction", { ...base, inContext: at === compactionAt })];
+    if (entry.type === "branch_summary") return [summaryOf(entry, "branch", base)];
+    const edit = edits.get(entry.id);
+    const message = messageOf(entry, edit);
+    if (message.role !== "toolResult") return edit === null ? [] : stepsOf(message, base, waiting);
+    // A result that was edited away loses its text, but the call still succeeded or failed.
+    const call = waiting.get(message.toolCallId);
+    return call ? completeCall(call, message, base) : [];
+  });
+}
+
+function messageOf(entry: Fields, edit: unknown): Fields {
+  if (entry.type !== "message" && entry.type !== "custom_message") return {};
+  const stored = entry.type === "message" ? asFields(entry.message) : { ...entry, role: "custom" };
+  return edit === undefined ? stored : { ...stored, content: asFields(edit).content };
+}
+
+function summaryOf(entry: Fields, of: SummaryStep["of"], base: StepBase): SummaryStep {
+  const [text, details] = [asText(entry.summary), asFields(entry.details)];
+  const listed = (key: string, tag: string): string[] => {
+    const tagged = text.split(`<${tag}>\n`).slice(1).at(-1)?.split(`\n</${tag}>`, 1)[0]?.split("\n") ?? [];
+    return key in details ? namesIn(details, [key]) : tagged;
+  };
+  const [read, changed] = [listed("readFiles", "read-files"), listed("modifiedFiles", "modified-files")];
+  return { kind: "summary", ...base, of, text, read, changed };
+}
+
+function stepsOf(message: Fields, base: StepBase, waiting: Map<unknown, CallStep>): Step[] {
+  const text = contentText(message.content);
+  switch (message.role) {
+    case "user": {
+      const images = asList(message.content).filter((block) => block.type === "image").length;
+      return [{ kind: "user", ...base, ...splitUserMessage(text), images }];
+    }
+    case "assistant":
+      return [replyStep(message, text, base), ...callsIn(message, base, waiting)];
+    case "bashExecution":
+      return message.excludeFromContext ? [] : [userCommand(message, base)];
+    // Logs before version 3 call it a hook's message.
+    case "hookMessage":
+    case "custom": {
+      const handoff = message.customType === ARRIVAL_MESSAGE ? splitUserMessage(text).handoff : undefined;
+      return [{ kind: "injected", ...base, from: asText(message.customType), text, handoff }];
+    }
+    default:
+      return [];
+  }
+}
+
+function replyStep({ stopReason, errorMessage }: Fields, text: string, base: StepBase): ReplyStep {
+  const end = REPLY_ENDS[asText(stopReason)] ?? "interrupted";
+  const error = end === "interrupted" ? asText(errorMessage) || asText(stopReason) : undefined;
+  return { kind: "reply", ...base, text, end, error };
+}
+
+function callsIn(message: Fields, base: StepBase, waiting: Map<unknown, CallStep>): CallStep[] {
+  const blocks = asList(message.content).filter((block) => block.type === "toolCall");
+  return blocks.map((block) => {
+    const call = callStep(base, "agent", asText(block.name), asFields(block.arguments));
+    waiting.set(asText(block.id), call);
+    return call;
+  });
+}

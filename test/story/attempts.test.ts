@@ -1,0 +1,60 @@
+import { expect, it } from "vitest";
+import { type Answer, draftStory, type StoryWriter } from "../../lib/core/story/attempts.ts";
+import type { ModelRequest } from "../../lib/core/story/requests.ts";
+import { STORY } from "../support/model-server.ts";
+import { commission, message } from "../support/pipeline.ts";
+import { record } from "../support/record-builder.ts";
+
+const error = (cause: string, of = "other") => ({ kind: "error", cause, of }) as Answer;
+const GOOD: Answer = { kind: "reply", reply: message(STORY) };
+const BAD: Answer = { kind: "reply", reply: message("ok") };
+const TIMEOUT: Answer = { kind: "timeout", seconds: 1 };
+const OVERFLOW = error("prompt is too long", "overflow");
+const cached = { tokens: 1000 };
+
+async function draft(answers: Answer[], overrides: Partial<StoryWriter> = {}) {
+  const builder = record();
+  for (let turn = 0; turn < 200; turn++) builder.user(`Request ${turn}`).assistant("A long reply. ".repeat(50));
+  const requests: ModelRequest[] = [];
+  const pauses: number[] = [];
+  const result = await draftStory(commission(builder), {
+    limits: { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 },
+    retryOnlyTimeouts: false,
+    ask: async (request) => answers[requests.push(request) - 1] ?? GOOD,
+    pause: async (ms) => void pauses.push(ms),
+    mayRetry: () => true,
+    ...overrides,
+  });
+  return {
+    path: `${requests.map((request) => request.route).join(" ")} => ${result.kind === "written" ? result.route : "facts"}`,
+    requests,
+    pauses,
+  };
+}
+
+it.each([
+  [[GOOD], { cached }, "aligned => aligned"],
+  [[GOOD], { cached: { tokens: 195_000 } }, "digest => digest"],
+  [[BAD, GOOD], { cached }, "aligned digest => digest"],
+  [[BAD, BAD], { cached }, "aligned digest => facts"],
+  [[{ kind: "unsent" } as Answer, BAD, GOOD], { cached }, "aligned digest digest => digest"],
+  [[error("401 invalid key", "login")], { cached }, "aligned => facts"],
+  [[error("400 bad field")], { cached }, "aligned digest => digest"],
+  [[error("500")], {}, "digest => facts"],
+  [[OVERFLOW, OVERFLOW, OVERFLOW], {}, "digest digest digest => facts"],
+  [[TIMEOUT, TIMEOUT], {}, "digest digest => facts"],
+  [[TIMEOUT], { mayRetry: () => false }, "digest => facts"],
+  [[BAD], { retryOnlyTimeouts: true }, "digest => facts"],
+  [[TIMEOUT], { retryOnlyTimeouts: true }, "digest digest => digest"],
+])("follows the rules for attempts (%#)", async (answers, overrides, path) => {
+  expect((await draft(answers, overrides)).path).toBe(path);
+});
+
+it("halves the request on overflow", async () => {
+  const [first = 0, second = 0] = (await draft([OVERFLOW])).requests.map((request) => JSON.stringify(request).length);
+  expect(second).toBeLessThan(first * 0.55);
+});
+
+it("waits five seconds after a timeout", async () => {
+  expect((await draft([TIMEOUT])).pauses).toEqual([5000]);
+});
