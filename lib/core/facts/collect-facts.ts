@@ -95,5 +95,5 @@ function applyShell(call: CallStep, { script, cwd: folder }: ShellAction, worksp
     if (run.writes.length > 0 && checkKind(run)) tracker.changes = before;
     return ranCommand(run, tracker.changes);
   });
-  return commands.length > 0 ? [{ commands, ending, output: call.output }] : [];
+  return commands.length > 0 ? [{ commands, ending, output: call.output, endedAt: call.endedAt ?? call.time }] : [];
 }

@@ -34,6 +34,11 @@ export function assemble(facts: SessionFacts, { story, reply, goal, rules, repos
       ...check,
       command: clipMiddle(clean(check.command), 240),
       errorLine: check.errorLine && clipEnd(clean(check.errorLine), 240),
+      failures: check.failures?.map(({ name, place, message }) => ({
+        name: clipMiddle(clean(name), 200),
+        place: place && clipMiddle(clean(place), 200),
+        message: message && clipEnd(clean(message), 240),
+      })),
     })),
     repository: scrubRepository(repository, scrub),
     files: facts.files.map((file) => {

@@ -41,7 +41,13 @@ export function latestChecks({ calls, proposed, changes, paths }: CheckEvidence)
       if (commands.every((command) => seen.has(keyOf(command)))) continue;
       for (const command of commands) seen.add(keyOf(command));
       const isStale = commands.some((command) => command.changes < changes);
-      (isStale ? stale : current).unshift({ command: label(commands, paths), result, stale: isStale, errorLine });
+      (isStale ? stale : current).unshift({
+        command: label(commands, paths),
+        result,
+        stale: isStale,
+        errorLine,
+        endedAt: call.endedAt,
+      });
     }
   }
   const failedLast = current.toSorted((a, b) => Number(a.result === "failed") - Number(b.result === "failed"));

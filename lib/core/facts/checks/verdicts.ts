@@ -15,6 +15,7 @@ export interface ShellCall {
   commands: RanCommand[];
   ending: Ending;
   output: string;
+  endedAt?: number;
 }
 
 export interface Verdict extends Pick<Check, "result" | "errorLine"> {
