@@ -119,6 +119,40 @@ it.each([
   expect(checks(record().bash("npm test").bash(command))).toEqual(["npm test: passed stale"]);
 });
 
+it.each([
+  ["npx eslint --fix . > lint.log", "", 0, true],
+  ["npx eslint --fix . 2>&1 | tee lint.txt", "", 0, true],
+  ["npx eslint . --fix", "1:1  error  x is not defined", 1, true],
+  ["npm run lint -- --fix", "", 0, true],
+  ["npm run lint:fix", "", 0, true],
+  ["pnpm format", "", 0, true],
+  ["make fmt", "", 0, true],
+  ["uv run ruff format src", "", 0, true],
+  ["npx vitest run -u", "", 0, true],
+  ["git merge topic", "CONFLICT (content): Merge conflict in a.ts\nAutomatic merge failed", 1, true],
+  ["git -C . rebase main", "CONFLICT (content): Merge conflict in a.ts\nerror: could not apply 1a2b", 1, true],
+  ["git stash pop", "CONFLICT (content): Merge conflict in a.ts", 1, true],
+  ["git pull && git reset --hard HEAD~", "Already up to date.", 0, true],
+  ["git pull", "Already up to date.", 0, false],
+  ["git merge nope", "merge: nope - not something we can merge", 1, false],
+  ["git merge-base main HEAD", "1a2b", 0, false],
+  ['git commit -m "Add --fix flag"', "", 0, false],
+  ["git commit -m --fix", "", 0, false],
+  ['gh pr create --title "Run prettier --write on save"', "", 0, false],
+  ["grep -rn -- --write src", "", 0, false],
+  ["echo use --fix", "", 0, false],
+  ["npx eslint --fix-dry-run .", "", 0, false],
+  ["npm run format:check", "", 0, false],
+  ["cargo fmt --check", "", 0, false],
+  ["git switch -c topic", "", 0, false],
+  ["npx tsc | tail > types.txt", "", 0, false],
+])("after %s printing %j with status %i, stale is %s", (command, output, status, stale) => {
+  expect(observed(record().bash("npm test").bash(command, output, status)).checks()[0]).toMatchObject({
+    command: "npm test",
+    stale,
+  });
+});
+
 it("shows at most three stale checks", () => {
   const builder = record();
   for (const name of "abcde") builder.bash(`pytest ${name}`);

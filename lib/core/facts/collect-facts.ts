@@ -7,6 +7,7 @@ import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
 import { scrubberFor } from "../text/redact.ts";
 import { latestChecks } from "./checks/latest-checks.ts";
+import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
 import type { ShellCall } from "./checks/verdicts.ts";
 import { ranCommand } from "./checks/verdicts.ts";
 import { applyActions, applySummary } from "./files/apply-actions.ts";
@@ -16,7 +17,6 @@ import type { Arrival } from "./rules/arrival.ts";
 import { arrivalOf } from "./rules/arrival.ts";
 import { rulesOf } from "./rules/rule-sources.ts";
 import type { Proposals, SettledRules } from "./rules/rules.ts";
-import { checkKind } from "./runners/check-commands.ts";
 import { flatten } from "./shell/flatten.ts";
 import { endingOf, judgeRuns } from "./shell/outcome.ts";
 
@@ -90,9 +90,8 @@ function applyShell(call: CallStep, { script, cwd: folder }: ShellAction, worksp
   const commands = judgeRuns(flatten(script, cwd, paths) ?? [], ending, call.output).flatMap((run) => {
     const before = tracker.changes;
     applyRun(run, call.output, workspace);
-    // Keeping a check's output, as in `npm test | tee test.log`, changes nothing that it tested.
-    if (run.name === "tee" && run.upstream && checkKind(run.upstream)) tracker.changes = before;
-    if (run.writes.length > 0 && checkKind(run)) tracker.changes = before;
+    if (keepsCheckOutput(run)) tracker.changes = before;
+    if (rewritesFiles(run, call.output)) tracker.noteChange(run.cwd ?? paths.root);
     return ranCommand(run, tracker.changes);
   });
   return commands.length > 0 ? [{ commands, ending, output: call.output, endedAt: call.endedAt ?? call.time }] : [];

@@ -134,12 +134,7 @@ COMMANDS.gsed = COMMANDS.sed as Row;
 COMMANDS.gawk = COMMANDS.awk as Row;
 
 /** Commands that rewrite files without naming them for certain. They make earlier checks stale. */
-const REWRITERS = [
-  /^git (?:stash(?! (?:list|show|drop))|reset .*--hard|clean -\w*f|merge(?!-)|rebase|pull|cherry-pick|revert|switch(?! -c)|am )/,
-  /^(?:gofmt|goimports|gofumpt|shfmt|clang-format) .*-[wi]\b|^(?:black|isort|rustfmt|ruff format|cargo fmt|go fmt)\b(?!.*--(?:check|diff))/,
-  / --(?:write|fix)\b/,
-  /^find .*-(?:delete|exec (?:rm|mv|sed -i|perl -\w*i))|^xargs .*\b(?:rm|mv|sed -i|perl -\w*i)/,
-];
+const REWRITERS = [/^find .*-(?:delete|exec (?:rm|mv|sed -i|perl -\w*i))|^xargs .*\b(?:rm|mv|sed -i|perl -\w*i)/];
 
 const INTERPRETER = /^(?:python[\d.]*|node|bun|deno|tsx|ruby|uv)$/;
 const WRITES_A_FILE =
