@@ -1,0 +1,21 @@
+import type { Agent } from "../core/record/record.ts";
+import type { Fields } from "./fields.ts";
+import { piReader } from "./pi/reader.ts";
+import type { Reader } from "./reader.ts";
+
+export const READERS = { pi: piReader } as Record<Agent, Reader>;
+
+export const AGENTS = Object.keys(READERS) as Agent[];
+
+/** From a name as people type it: `claude`, `Claude Code`, `codex-cli`. */
+export function agentNamed(typed: string): Agent | undefined {
+  const name = typed
+    .trim()
+    .toLowerCase()
+    .replace(/[ _-]?(?:code|cli)$/, "");
+  return AGENTS.find((agent) => READERS[agent].name === name);
+}
+
+export function agentOf(line: Fields): Agent | undefined {
+  return AGENTS.find((agent) => READERS[agent].recognises(line));
+}

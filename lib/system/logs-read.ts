@@ -1,0 +1,71 @@
+import { statSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import type { Agent, SessionRecord } from "../core/record/record.ts";
+import { UserFacingError } from "../core/text/errors.ts";
+import { plural } from "../core/text/text.ts";
+import type { Lines } from "../readers/reader.ts";
+import { agentOf, READERS } from "../readers/readers.ts";
+import { errorCode, expandHome, fileProblem } from "./files.ts";
+import { jsonLines } from "./logs-lines.ts";
+import { attempt, PLACES } from "./logs-places.ts";
+
+export const MAX_LOG_BYTES = 2_000_000_000;
+/** How far into a file we look for what it is. A first message can hold several images. */
+export const START_BYTES = 32_000_000;
+const START_LINES = 2000;
+
+/** A log of any agent, with its sub-agents' logs. What had to be skipped is in the record's `problems`. */
+export async function readLog(file: string): Promise<SessionRecord> {
+  const path = resolve(expandHome(file));
+  const agent = agentOfFile(path);
+  const problems: string[] = [];
+  const record = READERS[agent].read(notingDamage(path, "the log", problems), (id, bytes) => {
+    const related = PLACES[agent].related?.(path, id);
+    if (!related || !attempt(() => agentOfFile(related))) return undefined;
+    return notingDamage(related, basename(related), problems, bytes);
+  });
+  const title = PLACES[agent].titles?.().get(record.source.id) || record.source.title;
+  return { ...record, source: { ...record.source, logPath: path, title }, problems: [...problems, ...record.problems] };
+}
+
+/** Throws, with the cause, unless it is a log that we can read. */
+export function agentOfFile(path: string): Agent {
+  const refusal = (cause: string): Error => new UserFacingError(`Cannot read ${path}: ${cause}.`);
+  try {
+    const info = statSync(path);
+    if (!info.isFile()) throw refusal(`it is ${info.isDirectory() ? "a folder" : "not a file"}. Name a .jsonl log`);
+    if (info.size === 0) throw refusal("it is empty");
+    if (info.size > MAX_LOG_BYTES) throw refusal(`it is over ${MAX_LOG_BYTES / 1e9} GB, the limit for a session log`);
+    const agent = firstAgent(path);
+    if (agent) return agent;
+    throw refusal("it is not a session log of Pi, Claude Code or Codex. Those are .jsonl files in UTF-8");
+  } catch (error) {
+    if (error instanceof UserFacingError) throw error;
+    throw refusal(errorCode(error) === "EACCES" ? "permission was denied (EACCES)" : fileProblem(error));
+  }
+}
+
+function firstAgent(path: string): Agent | undefined {
+  let seen = 0;
+  const count = (): boolean => ++seen > START_LINES;
+  for (const line of jsonLines(path, { end: START_BYTES, onDamage: count })) {
+    const agent = agentOf(line);
+    if (agent || count()) return agent;
+  }
+  return undefined;
+}
+
+function* notingDamage(path: string, name: string, problems: string[], end?: number): Lines {
+  let [damaged, first] = [0, 0];
+  yield* jsonLines(path, {
+    end,
+    onDamage({ number, hasEnding }) {
+      if (!hasEnding) problems.push(`Skipped the unfinished last line of ${name}, which may still be being written.`);
+      else if (damaged++ === 0) first = number;
+    },
+  });
+  if (damaged > 0)
+    problems.push(
+      `Skipped ${plural(damaged, "damaged line")} of ${name} (${damaged > 1 ? "from " : ""}line ${first}).`,
+    );
+}
