@@ -1,0 +1,56 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import type { Models } from "./models.ts";
+import { answersPrompt, gradesPrompt } from "./prompts.ts";
+
+const QUESTIONS = z.array(z.object({ kind: z.string(), question: z.string(), answer: z.string() }));
+export type Question = z.infer<typeof QUESTIONS>[number];
+
+export interface Answered {
+  system: string;
+  size: number;
+  answers: string[];
+}
+
+export interface Scored extends Answered {
+  /** One for each question: 1, 0.5, 0, or -1 for a contradiction, which scores as 0. */
+  grades: number[];
+}
+
+function jsonIn<T>(schema: z.ZodType<T>, reply: string): T {
+  return schema.parse(JSON.parse(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1)));
+}
+
+export async function askQuestions(models: Models, name: string, prompt: () => string): Promise<Question[]> {
+  return jsonIn(QUESTIONS, await models.ask(`${name}.questions`, async () => prompt()));
+}
+
+export async function answer(models: Models, name: string, context: string, questions: Question[]): Promise<string[]> {
+  const asked = questions.map(({ question }) => question);
+  const reply = await models.ask(`${name}.answer`, async () => answersPrompt(context, asked));
+  return jsonIn(z.array(z.string()).length(questions.length), reply);
+}
+
+export async function grade(models: Models, name: string, questions: Question[], all: Answered[]): Promise<Scored[]> {
+  const hash = (text: string): string => createHash("sha256").update(text).digest("hex");
+  const orders = questions.map(({ question }) =>
+    all.toSorted((a, b) => hash(question + a.system).localeCompare(hash(question + b.system))),
+  );
+  const rows = questions.map(({ question, answer: reference }, row) => ({
+    question,
+    reference,
+    answers: orders[row]?.map(({ answers }) => answers[row] ?? "") ?? [],
+  }));
+  const reply = await models.ask(`${name}.grade`, async () => gradesPrompt(rows));
+  const grades = jsonIn(z.array(z.array(z.number()).length(all.length)).length(questions.length), reply);
+  return all.map((one) => ({ ...one, grades: orders.map((order, row) => grades[row]?.[order.indexOf(one)] ?? 0) }));
+}
+
+export function summary(system: string, scored: Scored[]): string {
+  const percent = (grades: number[]): string =>
+    `${((grades.reduce((sum, value) => sum + Math.max(0, value), 0) / grades.length) * 100).toFixed(1)}%`;
+  const grades = scored.flatMap((one) => one.grades);
+  const cuts = scored.map((one) => `${percent(one.grades)} of ${one.size}`).join(", ");
+  const contradictions = grades.filter((value) => value < 0).length;
+  return `${system.padEnd(8)} ${percent(grades)} on ${grades.length} questions, ${contradictions} contradictions (by cut, with characters: ${cuts})`;
+}
