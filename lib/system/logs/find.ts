@@ -1,16 +1,14 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import type { Agent } from "../core/record/record.ts";
-import { UserFacingError } from "../core/text/errors.ts";
-import { scrubberFor } from "../core/text/redact.ts";
-import { clipEnd, oneLine, printable, unquote } from "../core/text/text.ts";
-import { AGENTS, agentNamed, READERS } from "../readers/readers.ts";
-import { expandHome } from "./files.ts";
-import { jsonLines } from "./logs-lines.ts";
-import { attempt, PLACES } from "./logs-places.ts";
-import { agentOfFile, START_BYTES } from "./logs-read.ts";
-
-export { readLog } from "./logs-read.ts";
+import type { Agent } from "../../core/record/record.ts";
+import { UserFacingError } from "../../core/text/errors.ts";
+import { scrubberFor } from "../../core/text/redact.ts";
+import { clipEnd, oneLine, printable, unquote } from "../../core/text/text.ts";
+import { AGENTS, agentNamed, READERS } from "../../readers/readers.ts";
+import { expandHome } from "../files.ts";
+import { jsonLines } from "./lines.ts";
+import { attempt, PLACES } from "./places.ts";
+import { agentOfFile, START_BYTES } from "./read.ts";
 
 const END_BYTES = 65_536;
 const TITLE_LENGTH = 80;

@@ -1,13 +1,13 @@
 import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import type { Agent, SessionRecord } from "../core/record/record.ts";
-import { UserFacingError } from "../core/text/errors.ts";
-import { plural } from "../core/text/text.ts";
-import type { Lines } from "../readers/reader.ts";
-import { agentOf, READERS } from "../readers/readers.ts";
-import { errorCode, expandHome, fileProblem } from "./files.ts";
-import { jsonLines } from "./logs-lines.ts";
-import { attempt, PLACES } from "./logs-places.ts";
+import type { Agent, SessionRecord } from "../../core/record/record.ts";
+import { UserFacingError } from "../../core/text/errors.ts";
+import { plural } from "../../core/text/text.ts";
+import type { Lines } from "../../readers/reader.ts";
+import { agentOf, READERS } from "../../readers/readers.ts";
+import { errorCode, expandHome, fileProblem } from "../files.ts";
+import { jsonLines } from "./lines.ts";
+import { attempt, PLACES } from "./places.ts";
 
 export const MAX_LOG_BYTES = 2_000_000_000;
 /** How far into a file we look for what it is. A first message can hold several images. */

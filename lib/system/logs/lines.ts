@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import type { Fields } from "../readers/fields.ts";
+import type { Fields } from "../../readers/fields.ts";
 
 const CHUNK_BYTES = 65_536;
 const NEWLINE = 0x0a;

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Agent } from "../core/record/record.ts";
-import { asText } from "../readers/fields.ts";
-import { expandHome } from "./files.ts";
-import { jsonLines } from "./logs-lines.ts";
+import type { Agent } from "../../core/record/record.ts";
+import { asText } from "../../readers/fields.ts";
+import { expandHome } from "../files.ts";
+import { jsonLines } from "./lines.ts";
 
 /** Where one agent keeps its logs. */
 interface Place {
