@@ -2,7 +2,7 @@ import { messageOf, UserFacingError } from "../../core/text/errors.ts";
 import { entersContext } from "../../readers/pi/branch.ts";
 import { checkpointsOn, freshCheckpoint } from "../../readers/pi/checkpoints.ts";
 import { cacheLife } from "../model/cache.ts";
-import { parseCommand } from "../session/parse-command.ts";
+import { CHECKPOINT } from "../session/parse-command.ts";
 import { isPaused } from "../session/pause.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
@@ -119,7 +119,7 @@ export class AutoCheckpoints {
   }
 
   private async runCommand(trigger: Trigger, signal: AbortSignal): Promise<void> {
-    const command = trigger === "idle" ? idleCommandOf(this.session) : parseCommand("");
+    const command = trigger === "idle" ? idleCommandOf(this.session) : CHECKPOINT;
     if ("problem" in command) throw new UserFacingError(command.problem);
     if ("prompt" in command) this.session.pi.sendUserMessage(command.prompt, { expandPromptTemplates: true });
     else await this.host.runVerb(command.verb.name, { ...command.request, trigger, signal });

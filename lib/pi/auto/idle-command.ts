@@ -1,12 +1,12 @@
 import { messageOf } from "../../core/text/errors.ts";
-import { parseCommand } from "../session/parse-command.ts";
+import { type ParsedCommand, parseCommand } from "../session/parse-command.ts";
 import type { Session } from "../session/session.ts";
 import { readSettings } from "../session/settings.ts";
 
 const OWN_VERBS = ["", "save", "park"];
 
 /** One of our own verbs, another registered command, or why it is neither. */
-export type IdleCommand = ReturnType<typeof parseCommand> | { prompt: string } | { problem: string };
+export type IdleCommand = ParsedCommand | { prompt: string } | { problem: string };
 
 export function idleCommandOf(session: Session): IdleCommand {
   const { settings, problems } = readSettings(session.pi);
@@ -17,7 +17,7 @@ export function idleCommandOf(session: Session): IdleCommand {
   if (name.toLowerCase() === "handoff" || name === session.commandName()) {
     try {
       const own = parseCommand(args);
-      if (OWN_VERBS.includes(own.verb.name) && !own.request.review) return own;
+      if (own.kind === "command" && OWN_VERBS.includes(own.verb.name) && !own.request.review) return own;
       return {
         problem: `handoff.idleCommand cannot be ${settings.idleCommand}; of our own commands it takes /handoff, /handoff save and /handoff park`,
       };

@@ -44,6 +44,7 @@ export async function createCheckpoint(session: Session, request: RunningRequest
     pins: pinChanges(branch),
     withdrawn,
     edited: false,
+    brief: request.brief,
   };
   return { checkpoint, writing: { ...writing, draft }, warnings };
 }

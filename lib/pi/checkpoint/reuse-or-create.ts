@@ -27,8 +27,12 @@ export interface CheckpointResult {
 
 export async function reuseOrCreate(session: Session, request: RunningRequest): Promise<CheckpointResult> {
   const { ctx } = session;
-  const fresh = freshCheckpoint(session.branch(), scrubByShape(request.text));
-  const reusable = request.last ? lastHandoff(session) : request.redo || request.noModel ? undefined : fresh;
+  const fresh = freshCheckpoint(session.branch(), scrubByShape(request.text), request.brief);
+  const reusable = request.last
+    ? lastHandoff(session)
+    : request.redo || request.noModel || request.model
+      ? undefined
+      : fresh;
   const created = reusable ? undefined : await createCheckpoint(session, request);
   const drafted = created?.checkpoint ?? (await refreshed(session, reusable as Checkpoint));
   request.signal.throwIfAborted();

@@ -3,6 +3,7 @@ import { Cancelled, UserFacingError } from "../../core/text/errors.ts";
 import { parseCommand } from "../session/parse-command.ts";
 import { showProgress } from "../session/progress.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
+import { load } from "../startup/load.ts";
 import type { Verb } from "../startup/verbs.ts";
 import type { CommandHost } from "./command.ts";
 import { runVerb } from "./handlers.ts";
@@ -21,7 +22,9 @@ export class Dispatcher {
     const { session } = this.host;
     const { mode } = ctx;
     try {
-      const { verb, request } = parseCommand(input);
+      const parsed = parseCommand(input);
+      const { verb, request } =
+        parsed.kind === "command" ? parsed : await (await load(() => import("./bare-goal.ts"))).askWhatFor(ctx, parsed);
       if (!verb.makes && !verb.leaves) await runVerb(this.host, verb.name, request);
       // The TUI keeps typed messages to itself until a command returns, and they have to move with the work.
       else if (verb.leaves && mode === "tui") this.runAlone(verb, request, ctx).catch((error) => session.report(error));

@@ -1,48 +1,101 @@
 import { UserFacingError } from "../../core/text/errors.ts";
-import { clipEnd, printable } from "../../core/text/text.ts";
+import { printable, unquote } from "../../core/text/text.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
-import { OPTIONS, VERBS, type Verb } from "../startup/verbs.ts";
+import { VERBS, type Verb } from "../startup/verbs.ts";
+import { nearest } from "./nearest.ts";
+import { type Options, parseOptions } from "./parse-options.ts";
 
-const MAX_TEXT = 20_000;
-
-export function verbList(): string {
-  const lines = VERBS.map(
-    ({ name, takes, does }) => `  ${["/handoff", name, takes].filter(Boolean).join(" ").padEnd(25)} ${does}`,
-  );
-  return [...lines, `Options, before the goal: ${Object.keys(OPTIONS).join(", ")}`].join("\n");
+export interface ParsedCommand {
+  kind: "command";
+  verb: Verb;
+  request: CommandRequest;
 }
 
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
-export function parseCommand(input: string): { verb: Verb; request: CommandRequest } {
-  if (input.length > MAX_TEXT)
+/** Text with no verb before it. The user has to say what it is for. */
+export interface BareGoal {
+  kind: "goal";
+  request: CommandRequest;
+  /** The same input with the verb that its first word may be a slip for. */
+  corrected?: string;
+}
+
+const MAX_TEXT = 20_000;
+const NAMES = VERBS.map(({ name }) => name).filter(Boolean);
+/** What other tools call it. */
+const SYNONYMS: Record<string, string> = { list: "resume", ls: "resume", load: "resume", new: "continue" };
+const ASKS_FOR_HELP = /^(?:[a-z]+ +)?(?:--help|-h|\?)$|^help +\S+$/i;
+const FILE_FIRST = /^@?("[^"\n]+\.md"|'[^'\n]+\.md'|“[^”\n]+\.md”|(?:\\ |[^\s\\]|\\(?! ))+\.md)(?:\s+|$)/i;
+
+/** `/handoff` alone. */
+export const CHECKPOINT: ParsedCommand = command(VERBS[0] as Verb, {}, "");
+
+/** Reads what follows `/handoff`. */
+export function parseCommand(typed: string): ParsedCommand | BareGoal {
+  if (typed.length > MAX_TEXT)
     throw new UserFacingError(
       `That is over ${MAX_TEXT} characters, the limit for a goal or a rule. Shorten it, or send it as a message first.`,
     );
-  // Phones and chat programs turn two hyphens into a dash.
-  const undash = (text: string): string => text.replace(/^[—–](?=[a-z])/i, "--");
-  let rest = undash(printable(input).trim());
-  const word = /^(?!-)\S*/.exec(rest)?.[0] ?? "";
-  const verb = VERBS.find(({ name }) => name === word.toLowerCase());
-  if (!verb) throw new UserFacingError(`Unknown verb "${clipEnd(word, 40)}". Use one of:\n${verbList()}`);
-  rest = undash(rest.slice(word.length).trim());
-
-  const request: CommandRequest = { text: "", trigger: "command" };
-  while (verb.makes && /^--|^-[a-z]/i.test(rest)) {
-    const option = /^\S+/.exec(rest)?.[0] ?? "";
-    rest = undash(rest.slice(option.length).trim());
-    if (option === "--") break;
-    const known = OPTIONS[option.toLowerCase() as keyof typeof OPTIONS];
-    if (!known)
-      throw new UserFacingError(
-        `Unknown option ${clipEnd(option, 40)}. The options are ${Object.keys(OPTIONS).join(", ")}. Put -- before a goal that starts with a dash.`,
-      );
-    request[known.key] = true;
+  const input = ASKS_FOR_HELP.test(typed.trim()) ? "help" : printable(typed).trim();
+  const [word, rest] = firstWord(input);
+  const verb = verbNamed(word);
+  if (verb && !verb.makes && !verb.leaves) return command(verb, {}, rest);
+  if (verb) {
+    const { options, text } = parseOptions(rest);
+    return command(verb, options, text);
   }
-  if (rest && !verb.takes)
-    throw new UserFacingError(`${`/handoff ${verb.name}`.trim()} takes no text. Use one of:\n${verbList()}`);
-  if (request.last && (request.redo || rest))
+
+  const { options, text } = parseOptions(input);
+  const [first, afterFirst] = firstWord(text);
+  const isLiteral = /(?:^|\s)--\s/.test(input.slice(0, input.indexOf(first)));
+  const late = isLiteral ? undefined : verbNamed(first);
+  if (late) return command(late, options, afterFirst);
+  const meant = isLiteral ? undefined : verbMeant(first);
+  if (meant && !afterFirst)
+    throw new UserFacingError(`There is no /handoff ${first}. Did you mean /handoff ${meant}? Nothing was done.`);
+  const request: CommandRequest = { ...options, text: unquote(text), trigger: "command" };
+  return { kind: "goal", request, corrected: meant && input.replace(first, meant) };
+}
+
+export function verbNamed(word: string): Verb | undefined {
+  return VERBS.find(({ name }) => name === word.toLowerCase());
+}
+
+export function verbMeant(word: string): string | undefined {
+  const typed = word.toLowerCase();
+  const begun = typed.length >= 3 ? NAMES.find((name) => name.startsWith(typed)) : undefined;
+  return begun ?? nearest(typed, NAMES) ?? (Object.hasOwn(SYNONYMS, typed) ? SYNONYMS[typed] : undefined);
+}
+
+function firstWord(text: string): [word: string, rest: string] {
+  const word = /^\S*/.exec(text)?.[0] ?? "";
+  return [word, text.slice(word.length).trim()];
+}
+
+function command(verb: Verb, options: Options, text: string): ParsedCommand {
+  if (text && !verb.takes)
     throw new UserFacingError(
-      `--last reuses the last handoff as it is, so it cannot go with ${request.redo ? "--redo" : "a goal"}. Leave one out.`,
+      `/handoff ${verb.name} takes no text. For a handoff with that goal, use /handoff continue or /handoff:copy. /handoff help lists the commands.`,
     );
-  return { verb, request: { ...request, text: rest } };
+  const [taken = "", file] = (verb.name === "save" && FILE_FIRST.exec(text)) || [];
+  const request: CommandRequest = {
+    ...options,
+    ...(file && { file: unquote(file).replaceAll("\\ ", " ") }),
+    text: verb.makes ? unquote(text.slice(taken.length)) : text,
+    trigger: "command",
+  };
+  refuseClashes(verb, request);
+  return { kind: "command", verb, request };
+}
+
+export function refuseClashes(verb: Verb, { text, last, redo, noModel, model, brief, review }: CommandRequest): void {
+  if (!verb.makes && (last || redo || noModel || brief || review))
+    throw new UserFacingError(
+      `/handoff ${verb.name} writes no handoff, so ${verb.leaves ? "its only option is --model" : "it has no options"}.`,
+    );
+  // Where a new session follows, the named model still has something to do.
+  const writer = model && !verb.leaves && "--model";
+  const clash = last && (redo ? "--redo" : text ? "a goal" : writer);
+  if (clash)
+    throw new UserFacingError(`--last reuses the last handoff as it is, so it cannot go with ${clash}. Leave one out.`);
+  if (noModel && writer) throw new UserFacingError("--no-model cannot go with --model. Leave one out.");
 }

@@ -12,6 +12,8 @@ export interface CommandRequest {
   brief?: boolean;
   /** The value of `--model`, as typed. */
   model?: string;
+  /** The file that `save` was given, as typed. */
+  file?: string;
   /** These two write to the session by nature, so they do in print mode too. */
   verb?: "checkpoint" | "continue";
   signal?: AbortSignal;

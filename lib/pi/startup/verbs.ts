@@ -8,76 +8,35 @@ export interface Verb {
   does: string;
   /** It makes a handoff, so it takes the options and waits for a running turn. */
   makes?: true;
-  /** It leaves the session, so typed messages must be able to reach us while it runs. */
+  /** It leaves the session, so typed messages must be able to reach us while it runs. It takes `--model`. */
   leaves?: true;
 }
 
 /** One table for parsing, completion and help. */
 export const VERBS: Verb[] = [
-  { name: "", does: "Save a checkpoint in this session", makes: true },
-  {
-    name: "copy",
-    takes: "[goal]",
-    does: "Copy a handoff to the clipboard",
-    makes: true,
-  },
-  {
-    name: "continue",
-    takes: "[goal]",
-    does: "Go on in a fresh, linked session",
-    makes: true,
-    leaves: true,
-  },
-  {
-    name: "save",
-    takes: "[goal]",
-    does: "Write a handoff file in the project",
-    makes: true,
-  },
-  {
-    name: "park",
-    takes: "[goal]",
-    does: "Leave a note for the next new session here",
-    makes: true,
-  },
-  {
-    name: "resume",
-    takes: "[file]",
-    does: "Start a fresh session from a file or note",
-    leaves: true,
-  },
-  { name: "show", does: "Display the last handoff" },
-  {
-    name: "status",
-    does: "Checkpoint, context use, triggers and the auto switch",
-  },
-  {
-    name: "pin",
-    takes: "[rule]",
-    does: "Add a standing instruction, or list them",
-  },
-  { name: "unpin", takes: "[rule]", does: "Remove a standing instruction" },
-  {
-    name: "auto",
-    takes: "on|off",
-    does: "This session's automatic handoff",
-  },
-  {
-    name: "pause",
-    does: "Stop everything automatic, in all sessions",
-  },
-  {
-    name: "unpause",
-    does: "Let automatic work go on",
-  },
-  { name: "help", does: "List the verbs" },
+  { name: "", does: "Keep a handoff in this session (a checkpoint)", makes: true },
+  { name: "copy", takes: "[goal]", does: "Copy a handoff to the clipboard", makes: true },
+  { name: "continue", takes: "[goal]", does: "Go on in a fresh session", makes: true, leaves: true },
+  { name: "save", takes: "[x.md] [goal]", does: "Write a handoff to a file", makes: true },
+  { name: "park", takes: "[goal]", does: "Leave a handoff for the next new session here", makes: true },
+  { name: "resume", takes: "[file]", does: "Pick an earlier handoff and start from it", leaves: true },
+  { name: "show", does: "Display this session's last handoff" },
+  { name: "status", does: "Say what is saved and what will run by itself" },
+  { name: "pin", takes: "[rule]", does: "Add a rule to every handoff, or list the rules" },
+  { name: "unpin", takes: "[rule]", does: "Remove a rule" },
+  { name: "auto", takes: "on|off", does: "Move to a fresh session as the context fills" },
+  { name: "pause", does: "Stop everything automatic, in all sessions" },
+  { name: "unpause", does: "End the pause" },
+  { name: "help", does: "List the commands and options" },
 ];
 
 export const OPTIONS = {
-  "--no-model": { key: "noModel", does: "Facts only, with no request" },
+  "--no-model": { key: "noModel", does: "Ask no model: facts and quotes only, at no cost" },
+  "--brief": { key: "brief", does: "A short handoff, for a ticket or a colleague" },
   "--review": { key: "review", does: "Edit it first" },
-  "--last": { key: "last", does: "Reuse the last handoff, fresh or not" },
-  "--redo": { key: "redo", does: "Ask the model again" },
+  "--last": { key: "last", does: "Reuse the last handoff, even if work went on" },
+  "--redo": { key: "redo", does: "Write it again, even if nothing changed" },
+  "--model": { key: "model", takes: "provider/id", does: "That model writes it, and runs the new session" },
 } as const;
 
 export const FLAGS = [

@@ -12,6 +12,8 @@ export type Start = Opening | { kind: "editor"; text: string } | { kind: "wait" 
 export interface Successor {
   /** The id of the session whose work it takes over. */
   from?: string;
+  /** That session's log, where it is not the open one. */
+  log?: string;
   parentFile?: string;
   name?: string;
   /** Takes over in place of this session's model. */
@@ -36,10 +38,10 @@ export async function openSuccessor(
   successor: Successor,
 ): Promise<void> {
   const { pi, inbox } = session;
-  const { from, parentFile, name, chain, requests, seen, start } = successor;
+  const { from, log, parentFile, name, chain, requests, seen, start } = successor;
   const chosen = successor.model ?? ctx.model;
   const model = chosen && chosen.provider !== "unknown" ? { provider: chosen.provider, id: chosen.id } : undefined;
-  const arrival = entry("handoff-arrival", { from, model, thinkingLevel: pi.getThinkingLevel(), chain, requests });
+  const arrival = entry("handoff-arrival", { from, log, model, thinkingLevel: pi.getThinkingLevel(), chain, requests });
   const late = seen === undefined ? [] : session.branch().slice(seen);
   let obstacle: string | undefined;
 

@@ -19,13 +19,14 @@ export function pinChanges(branch: Entry[]): string[] {
 }
 
 /** With no `goal` given, a checkpoint for any goal will do. */
-export function freshCheckpoint(branch: Entry[], goal?: string): StoredCheckpoint | undefined {
+export function freshCheckpoint(branch: Entry[], goal?: string, brief: boolean = false): StoredCheckpoint | undefined {
   const basis = lastContextEntryId(branch);
   const pins = pinChanges(branch).join("\n");
   return checkpointsOn(branch).findLast(
     (checkpoint) =>
       checkpoint.route !== "facts" &&
       checkpoint.basis === basis &&
+      (checkpoint.brief ?? false) === brief &&
       checkpoint.pins.join("\n") === pins &&
       checkpoint.goal === (goal ?? checkpoint.goal),
   );

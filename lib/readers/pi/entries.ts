@@ -30,12 +30,16 @@ const SCHEMAS = {
     pins: z.array(z.string()),
     withdrawn: z.array(z.object({ rule: z.string(), words: z.string() })),
     edited: z.boolean(),
+    /** Made with `--brief`. */
+    brief: z.boolean().optional(),
   }),
   "handoff-pin": z.object({ version, action: z.enum(["pin", "unpin"]), rule: z.string() }),
   "handoff-arrival": z.object({
     version,
     /** The id of the session that it came from. */
     from: z.string().optional(),
+    /** The path of that session's log, where it was taken over with `/handoff from`. It may be another agent's. */
+    log: z.string().optional(),
     model: z.object({ provider: z.string(), id: z.string() }).optional(),
     thinkingLevel: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
     chain: chain.optional(),
