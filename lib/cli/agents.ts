@@ -1,0 +1,35 @@
+import type { Agent } from "../core/record/record.ts";
+
+export interface AgentProgram {
+  /** Its command, which is also what people type to name it. */
+  program: string;
+  label: string;
+  /** Answers one request from standard input, with its tools off, and leaves no session behind. */
+  writer: string;
+  /** A first prompt that stands for the handoff in a file. */
+  promptFromFile(path: string): string;
+}
+
+const readItFirst = (path: string): string =>
+  `Read the whole of ${path} first. It is a handoff from my last session: do its Task.`;
+
+export const PROGRAMS: Record<Agent, AgentProgram> = {
+  pi: {
+    program: "pi",
+    label: "Pi",
+    writer: "pi -p --no-tools --no-mcp --no-session --no-skills --no-context-files",
+    promptFromFile: (path) => `@${path}`,
+  },
+  "claude-code": {
+    program: "claude",
+    label: "Claude Code",
+    writer: 'claude -p --tools "" --strict-mcp-config --no-session-persistence',
+    promptFromFile: readItFirst,
+  },
+  codex: {
+    program: "codex",
+    label: "Codex",
+    writer: "codex exec --ephemeral --skip-git-repo-check --sandbox read-only -",
+    promptFromFile: readItFirst,
+  },
+};
