@@ -1,13 +1,19 @@
-import type { Step } from "./record.ts";
+import type { Action, Step } from "./record.ts";
 
 /** Every piece of text in the steps that could hold a secret. */
 export function* textsOf(steps: Step[]): Generator<string> {
   for (const step of steps) {
     if (step.kind === "user") yield* [step.words, step.attached];
     else if (step.kind === "answer") yield* [step.question, ...step.chosen, step.typed ?? ""];
-    else if (step.kind === "call") yield* [step.output, ...stringsIn(step.input)];
+    else if (step.kind === "call") yield* [step.output, ...stringsIn(step.input), ...step.actions.flatMap(reportedBy)];
     else yield step.text;
   }
+}
+
+/** What an action can have from its result, rather than from its arguments. */
+function reportedBy(action: Action): string[] {
+  if (action.kind === "todos") return action.items.map(({ text }) => text);
+  return action.kind === "write" && action.diff ? [action.diff] : [];
 }
 
 export function stringsIn(value: unknown): string[] {

@@ -1,12 +1,15 @@
-import type { CallStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
+import type { InjectedStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
 import type { Fields } from "../fields.ts";
 import { asFields, asList, asText, asTime, contentText } from "../fields.ts";
 import { ARRIVAL_MESSAGE } from "./branch.ts";
-import { callStep, completeCall, userCommand } from "./calls.ts";
+import { Calls, userCommand } from "./calls.ts";
 import type { Entry } from "./log.ts";
-import { namesIn } from "./tool-actions.ts";
+import { planStep } from "./plan-mode.ts";
+import { withoutSelector } from "./tools/files.ts";
+import { namesIn } from "./tools/tool-call.ts";
 import { splitUserMessage } from "./user-message.ts";
 
+const INSTRUCTION_FILE = /<project_instructions path="([^"\n]*)">\n(.*?)\n<\/project_instructions>/gs;
 const REPLY_ENDS: Record<string, ReplyStep["end"]> = { stop: "done", toolUse: "tools" };
 
 /** One plain list of what happened on the branch, with context edits applied and `!!` commands left out. */
@@ -18,20 +21,21 @@ export function readTranscript(branch: Entry[]): Step[] {
   const compactionAt = entries.findLastIndex((entry) => entry.type === "compaction");
   const kept = entries.findIndex((entry) => entry.id === entries[compactionAt]?.firstKeptEntryId);
   const contextFrom = kept < 0 ? compactionAt : kept;
-  const waiting = new Map<unknown, CallStep>();
+  const calls = new Calls();
 
-  return entries.flatMap((entry, at): Step[] => {
+  const steps = entries.flatMap((entry, at): Step[] => {
     const base = { at, inContext: at >= contextFrom, time: asTime(entry.timestamp) };
     if (entry.type === "compaction")
       return [summaryOf(entry, "compaction", { ...base, inContext: at === compactionAt })];
     if (entry.type === "branch_summary") return [summaryOf(entry, "branch", base)];
     const edit = edits.get(entry.id);
     const message = messageOf(entry, edit);
-    if (message.role !== "toolResult") return edit === null ? [] : stepsOf(message, base, waiting);
+    if (message.role !== "toolResult") return edit === null ? [] : stepsOf(message, base, calls);
     // A result that was edited away loses its text, but the call still succeeded or failed.
-    const call = waiting.get(message.toolCallId);
-    return call ? completeCall(call, message, base) : [];
+    return calls.complete(message, base);
   });
+  const plan = planStep(branch, steps);
+  return plan ? steps.toSpliced(steps.findLastIndex(({ at }) => at <= plan.at) + 1, 0, plan) : steps;
 }
 
 function messageOf(entry: Fields, edit: unknown): Fields {
@@ -44,13 +48,13 @@ function summaryOf(entry: Fields, of: SummaryStep["of"], base: StepBase): Summar
   const [text, details] = [asText(entry.summary), asFields(entry.details)];
   const listed = (key: string, tag: string): string[] => {
     const tagged = text.split(`<${tag}>\n`).slice(1).at(-1)?.split(`\n</${tag}>`, 1)[0]?.split("\n") ?? [];
-    return key in details ? namesIn(details, [key]) : tagged;
+    return [...new Set((key in details ? namesIn(details, [key]) : tagged).map(withoutSelector))];
   };
   const [read, changed] = [listed("readFiles", "read-files"), listed("modifiedFiles", "modified-files")];
   return { kind: "summary", ...base, of, text, read, changed };
 }
 
-function stepsOf(message: Fields, base: StepBase, waiting: Map<unknown, CallStep>): Step[] {
+function stepsOf(message: Fields, base: StepBase, calls: Calls): Step[] {
   const text = contentText(message.content);
   switch (message.role) {
     case "user": {
@@ -58,12 +62,15 @@ function stepsOf(message: Fields, base: StepBase, waiting: Map<unknown, CallStep
       return [{ kind: "user", ...base, ...splitUserMessage(text), images }];
     }
     case "assistant":
-      return [replyStep(message, text, base), ...callsIn(message, base, waiting)];
+      return [replyStep(message, text, base), ...calls.begin(message, base)];
+    case "system":
+      return instructionFiles(message, base);
     case "bashExecution":
       return message.excludeFromContext ? [] : [userCommand(message, base)];
     // Logs before version 3 call it a hook's message.
     case "hookMessage":
     case "custom": {
+      calls.notice(message, base.time);
       const handoff = message.customType === ARRIVAL_MESSAGE ? splitUserMessage(text).handoff : undefined;
       return [{ kind: "injected", ...base, from: asText(message.customType), text, handoff }];
     }
@@ -78,11 +85,13 @@ function replyStep({ stopReason, errorMessage }: Fields, text: string, base: Ste
   return { kind: "reply", ...base, text, end, error };
 }
 
-function callsIn(message: Fields, base: StepBase, waiting: Map<unknown, CallStep>): CallStep[] {
-  const blocks = asList(message.content).filter((block) => block.type === "toolCall");
-  return blocks.map((block) => {
-    const call = callStep(base, "agent", asText(block.name), asFields(block.arguments));
-    waiting.set(asText(block.id), call);
-    return call;
-  });
+/** Pi stores its system prompt, with AGENTS.md and its like in it, and sends it again after a compaction. */
+function instructionFiles({ sections }: Fields, base: StepBase): InjectedStep[] {
+  return [...asText(asFields(sections).project_context).matchAll(INSTRUCTION_FILE)].map(([, path = "", text = ""]) => ({
+    kind: "injected",
+    ...base,
+    inContext: true,
+    from: path.replace(/^.*[\\/]/, ""),
+    text,
+  }));
 }
