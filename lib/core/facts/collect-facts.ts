@@ -17,8 +17,7 @@ import type { Arrival } from "./rules/arrival.ts";
 import { arrivalOf } from "./rules/arrival.ts";
 import { rulesOf } from "./rules/rule-sources.ts";
 import type { Proposals, SettledRules } from "./rules/rules.ts";
-import { flatten } from "./shell/flatten.ts";
-import { endingOf, judgeRuns } from "./shell/outcome.ts";
+import { endingOf } from "./shell/outcome.ts";
 
 /** All that code knows about a session. */
 export interface SessionFacts {
@@ -82,12 +81,11 @@ function applyCall(call: CallStep, workspace: Workspace): ShellCall[] {
   return call.actions.flatMap((action) => (action.kind === "shell" ? applyShell(call, action, workspace) : []));
 }
 
-function applyShell(call: CallStep, { script, cwd: folder }: ShellAction, workspace: Workspace): ShellCall[] {
+function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): ShellCall[] {
   const { paths, tracker } = workspace;
   const ending = endingOf(call);
   if (ending === "never ran") return [];
-  const cwd = (folder && paths.resolve(folder)) || paths.root;
-  const commands = judgeRuns(flatten(script, cwd, paths) ?? [], ending, call.output).flatMap((run) => {
+  const commands = workspace.shells.run(action, ending, call.output).flatMap((run) => {
     const before = tracker.changes;
     applyRun(run, call.output, workspace);
     if (keepsCheckOutput(run)) tracker.changes = before;

@@ -81,9 +81,10 @@ export class Paths {
     if (!this.onWindows && !WINDOWS_ROOT.test(name)) return name;
     return name
       .replaceAll("\\", "/")
+      .replace(/^\/\/\?\/(?=[a-z]:)/i, "")
       .replace(/^\/\//, "/UNC:/")
       .replace(
-        /^(?:([a-z]):|\/([a-z]))(?=\/)/i,
+        /^(?:\/?([a-z]):|(?:\/mnt|\/cygdrive)?\/([a-z]))(?=\/|$)/i,
         (_root, drive?: string, mount?: string) => `/${(drive ?? mount)?.toUpperCase()}:`,
       );
   }

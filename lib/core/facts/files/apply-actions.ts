@@ -4,7 +4,7 @@ import type { Workspace } from "./workspace.ts";
 /** Records what one call did to files by any means but a shell. */
 export function applyActions({ actions, result, output }: CallStep, workspace: Workspace): void {
   for (const action of actions) {
-    if (result.kind === "ok") applyDone(action, output, workspace);
+    if (result.kind === "ok" || result.kind === "unknown") applyDone(action, output, workspace);
     else applyAttempt(action, workspace);
   }
 }

@@ -2,12 +2,14 @@ import { posix } from "node:path";
 import type { Skill } from "../../document/sections/skills.ts";
 import { patchedFiles } from "../../record/patches.ts";
 import type { Paths } from "../../text/paths.ts";
+import { Shells } from "../shell/shells.ts";
 import { FileTracker } from "./file-tracker.ts";
 
 /** What tools and shell commands both act on: files, and the skills that reading a file loads. */
 export class Workspace {
   readonly paths: Paths;
   readonly tracker: FileTracker;
+  readonly shells: Shells;
   private readonly skillFiles = new Map<string, string>();
   private readonly usedSkills = new Map<string, Skill>();
   private readonly patches = new Map<string | undefined, string>();
@@ -15,6 +17,7 @@ export class Workspace {
   constructor(paths: Paths) {
     this.paths = paths;
     this.tracker = new FileTracker(paths);
+    this.shells = new Shells(paths);
   }
 
   read(path: string, content: string): void {

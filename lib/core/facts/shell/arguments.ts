@@ -53,7 +53,7 @@ export function option({ options }: Arguments, names: string): Word | undefined 
 }
 
 export function programName(word: Word | undefined): string {
-  return word?.kind === "literal" ? posix.basename(word.text).replace(/\.(?:exe|cmd)$/, "") : "";
+  return word?.kind === "literal" ? posix.basename(word.text).replace(/\.(?:exe|cmd|bat)$/i, "") : "";
 }
 
 /** Commands that run the command after them. `skips` counts their own operands. */

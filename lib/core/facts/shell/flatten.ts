@@ -2,6 +2,7 @@ import type { Paths } from "../../text/paths.ts";
 import { option, programName, splitArguments, unwrap } from "./arguments.ts";
 import { printsOwnErrors } from "./effects.ts";
 import { parseShell, type Redirects, type ShellNode, type SimpleCommand, type Word } from "./parse.ts";
+import { parsePowerShell } from "./powershell.ts";
 
 /** One simple command of a script, with what its place in the script says about it. */
 export interface Invocation extends Redirects {
@@ -10,6 +11,8 @@ export interface Invocation extends Redirects {
   source: string;
   /** Null after a `cd` that we cannot follow. */
   cwd: string | null;
+  /** Where a `cd` of the script's own shell leads. */
+  leavesShellIn?: string | null;
   /** It would have said so, had it failed. */
   printsOwnErrors: boolean;
   /** Its failure would be the script's: exit status 0 proves that it succeeded. */
@@ -38,10 +41,16 @@ interface Shell {
 }
 
 /** The script's commands in order, following `cd` and subshells. Undefined when it is left unread. */
-export function flatten(script: string, cwd: string | null, paths: Paths): Invocation[] | undefined {
-  const root = parseShell(script);
+export function flatten(
+  script: string,
+  cwd: string | null,
+  paths: Paths,
+  dialect?: "powershell",
+): Invocation[] | undefined {
+  const root = dialect ? parsePowerShell(script) : parseShell(script);
   if (!root) return undefined;
   const found: Invocation[] = [];
+  const ownShell: Shell = { cwd, previous: null, stack: [], errexit: false, pipefail: false };
   const fork = (shell: Shell): Shell => ({ ...shell, stack: [...shell.stack] });
 
   function visit(node: ShellNode, shell: Shell, position: Position): void {
@@ -94,7 +103,7 @@ export function flatten(script: string, cwd: string | null, paths: Paths): Invoc
     const { writes, reads, input, hidesErrors, source } = command;
     const nested = innerScript(name, args, input, depth);
     const own = nested ? { name: ":", args: [] } : { name, args };
-    found.push({
+    const invocation: Invocation = {
       ...own,
       ...position,
       source,
@@ -105,16 +114,14 @@ export function flatten(script: string, cwd: string | null, paths: Paths): Invoc
       cwd: shell.cwd,
       printsOwnErrors: printsOwnErrors(own),
       filters: [],
-    });
+    };
+    found.push(invocation);
     if (nested) visit(nested, fork(shell), { ...position, depth: depth + 1 });
     else changeShell(shell, name, args, position.conditional || (hidesErrors && !position.setsExitCode), paths);
+    if (shell === ownShell && shell.cwd !== invocation.cwd) invocation.leavesShellIn = shell.cwd;
   }
 
-  visit(
-    root,
-    { cwd, previous: null, stack: [], errexit: false, pipefail: false },
-    { setsExitCode: true, conditional: false, inLoop: false, depth: 0 },
-  );
+  visit(root, ownShell, { setsExitCode: true, conditional: false, inLoop: false, depth: 0 });
   return found;
 }
 
@@ -125,6 +132,17 @@ function noteFilters(producers: Invocation[], consumers: ShellNode[]): void {
 
 /** The script of `bash -c '…'` or of `bash <<EOF`. */
 function innerScript(name: string, args: Word[], input: string | undefined, depth: number): ShellNode | undefined {
+  if (/^(?:pwsh|powershell)$/i.test(name)) {
+    const at = args.findIndex(({ text }) => /^-c(?:ommand)?$/i.test(text));
+    return at < 0 || depth > 2
+      ? undefined
+      : parsePowerShell(
+          args
+            .slice(at + 1)
+            .map(({ text }) => text)
+            .join(" "),
+        );
+  }
   if (!["bash", "sh", "zsh", "dash"].includes(name)) return undefined;
   const parsed = splitArguments(args, { valued: "o", leading: true });
   if (input && parsed.operands.length === 0) return parseShell(input, depth + 1);

@@ -5,7 +5,7 @@ import { readCheckOutput } from "../runners/check-output.ts";
 import { NEVER_FAILS } from "./effects.ts";
 import type { Invocation } from "./flatten.ts";
 
-export type Ending = "succeeded" | "failed" | "interrupted" | "never ran";
+export type Ending = "succeeded" | "failed" | "unknown" | "interrupted" | "never ran";
 
 /** What the result says about one command of the script. */
 export interface Run extends Invocation {
@@ -26,6 +26,7 @@ const TIMED_OUT = 124;
 
 export function endingOf({ result, output }: CallStep): Ending {
   if (result.kind === "ok") return "succeeded";
+  if (result.kind === "unknown") return "unknown";
   if (result.kind === "blocked" || result.kind === "unanswered") return "never ran";
   if (result.kind !== "failed" || result.exitCode === TIMED_OUT) return "interrupted";
   if (result.exitCode !== undefined) return "failed";

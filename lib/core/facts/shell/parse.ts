@@ -1,7 +1,7 @@
 import * as bash from "unbash";
 
-const MAX_COMMAND_LENGTH = 200_000;
-const MAX_NESTING = 32;
+export const MAX_COMMAND_LENGTH = 200_000;
+export const MAX_NESTING = 32;
 
 export interface Word {
   text: string;

@@ -1,0 +1,33 @@
+import type { ShellAction } from "../../record/record.ts";
+import type { Paths } from "../../text/paths.ts";
+import { flatten } from "./flatten.ts";
+import { type Ending, judgeRuns, type Run } from "./outcome.ts";
+import { posixErrors } from "./powershell-commands.ts";
+
+/** Follows a session's scripts, keeping the directory of each shell that outlives its script. */
+export class Shells {
+  private readonly paths: Paths;
+  /** Null after a `cd` that we cannot follow. */
+  private readonly directories = new Map<string | undefined, string | null>();
+
+  constructor(paths: Paths) {
+    this.paths = paths;
+  }
+
+  run({ script, dialect, cwd, persistentShell }: ShellAction, ending: Ending, output: string): Run[] {
+    const { paths, directories } = this;
+    const left = directories.get(persistentShell);
+    const start = (cwd && paths.resolve(cwd)) || (left === undefined ? paths.root : left);
+    const commands = flatten(script, start, paths, dialect) ?? [];
+    const runs = judgeRuns(commands, ending, dialect ? posixErrors(output) : output);
+    if (persistentShell !== undefined) directories.set(persistentShell, endOf(runs, start));
+    return runs;
+  }
+}
+
+function endOf(runs: Run[], start: string | null): string | null {
+  const last = runs.findLast((run) => run.leavesShellIn !== undefined && run.ran !== "no");
+  if (!last) return start;
+  if (last.status === "failed") return last.cwd;
+  return last.ran === "yes" ? (last.leavesShellIn ?? null) : null;
+}
