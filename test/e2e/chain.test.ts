@@ -76,7 +76,9 @@ it("runs a task unattended through six parts, each step once", async () => {
   expect(box.model.turns).toHaveLength(17);
   expect(box.model.turns.at(-1)?.text).toContain(`### Standing instructions\n\n- ${RULE}`);
   expect(box.model.turns.at(-1)?.text).toContain(`## Original request\n\n\`\`\`text\n${REQUEST}\n`);
-  expect(await pi.command("/handoff status")).toContain("on, at 30%; stage: watching; part 6 of at most 10");
+  expect(await pi.command("/handoff status")).toContain(
+    "on; the work moves to a fresh session at 30%; this is part 6 of at most 10",
+  );
 
   const parts = sessionsBeside(await pi.file());
   expect(parts).toHaveLength(6);
@@ -133,7 +135,7 @@ it("hands off an idle session at once from 20%, and the new one waits, saved", a
   const file = await others[0]?.file();
   await others[0]?.quit();
   expect(await new Rpc(box, "--session", file ?? "").command("/handoff status")).toContain(
-    "on, at 30%; stage: watching; part 2",
+    "on; the work moves to a fresh session at 30%; this is part 2",
   );
 });
 
@@ -316,7 +318,7 @@ it("takes RPC's abort as Escape, and a step that the user aborted as no safe poi
   await pi.send("abort");
   await sleep(300);
   expect([box.model.turns.length, box.model.handoffs.length]).toEqual([2, 1]);
-  expect(await pi.command("/handoff status")).toContain("stage: watching; part 1");
+  expect(await pi.command("/handoff status")).toContain("Auto handoff: on; the work moves");
 });
 
 it("stops when the notes do not match the checkpoint", async () => {

@@ -20,18 +20,18 @@ it("keeps a checkpoint and pins across restart, reload, fork and moves in the tr
 
   const pi = new Rpc(box, ...args);
   const state = async () =>
-    `${/Checkpoint: (\w+)/.exec(await pi.command("/handoff status"))?.[1]}, ${(await pi.command("/handoff pin")).split("\n").at(-1)}`;
-  expect(await state()).toBe("fresh, - Use tabs (pinned)");
+    `${/Checkpoint: ([\w ]+)/.exec(await pi.command("/handoff status"))?.[1]}, ${(await pi.command("/handoff pin")).split("\n").at(-1)}`;
+  expect(await state()).toBe("up to date, - Use tabs (pinned)");
   await pi.command("/again");
   const { leafId } = await pi.send("get_entries");
   await pi.command("/go 00000004");
-  expect(await state()).toMatch(/^none, No pins/);
+  expect(await state()).toMatch(/^none yet, No pins/);
   await pi.command(`/go ${leafId}`);
-  expect(await state()).toBe("fresh, - Use tabs (pinned)");
+  expect(await state()).toBe("up to date, - Use tabs (pinned)");
   await pi.turn("more");
-  expect(await state()).toMatch(/^stale/);
+  expect(await state()).toMatch(/^out of date/);
   await pi.send("fork", { entryId: (await pi.send("get_fork_messages")).messages.at(-1).entryId });
-  expect(await state()).toBe("fresh, - Use tabs (pinned)");
+  expect(await state()).toBe("up to date, - Use tabs (pinned)");
   pi.onDialog = ({ options }) => options[0];
   expect(await pi.command("/handoff unpin")).toBe("Unpinned: Use tabs");
   expect(box.model.handoffs).toHaveLength(1);
@@ -48,7 +48,7 @@ it("stays fresh, and aligned, through Pi's cache warming", async () => {
   const file = await pi.file();
   await until(() => entriesOf(file).at(-1).kind === "cache_warm");
   expect(await pi.command("/handoff:copy")).toContain("no request");
-  expect(await pi.command("/handoff --redo")).toContain("cache-aligned");
+  expect(await pi.command("/handoff --redo")).toContain("written from the whole conversation");
   expect(box.model.handoffs[1]?.body.max_tokens).toBe(box.model.turns[0]?.body.max_tokens);
 });
 
@@ -75,7 +75,7 @@ describe("automatic checkpoints", () => {
     await pi.said(/Checkpoint saved/);
     await pi.turn("more");
     expect(await pi.command("/handoff status")).toMatch(
-      /stale[\s\S]*Context: 15%[\s\S]*fires in 50 minutes, and the cache will be cold[\s\S]*past 10%/,
+      /out of date[\s\S]*Context: 15%[\s\S]*next in 50 minutes\n.*saved at 10%/,
     );
     await quietSpell();
     expect(box.model.handoffs).toHaveLength(1);
@@ -90,7 +90,7 @@ describe("automatic checkpoints", () => {
     box.model.onTurn = () => LARGE;
     const pi = new Rpc(box);
     await pi.turn("work");
-    expect(await pi.command("/handoff status")).toMatch(/fires in \d seconds?, and the cache will still be warm/);
+    expect(await pi.command("/handoff status")).toMatch(/next in \d seconds?, at the lower price/);
     await pi.said(/Checkpoint saved/);
   });
 

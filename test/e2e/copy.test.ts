@@ -43,7 +43,7 @@ describe("in the TUI", () => {
     await pi.submit(`/handoff:copy ${GOAL}`);
     await pi.shows(/asking main \(digest\) · \d+s · \d+ characters received · Esc to cancel/);
     ending.resolve();
-    await pi.shows(/Copied the handoff: [\d.]+ kB, 1 file; digest.* Paste it into a new session/);
+    await pi.shows(/Copied the handoff: [\d.]+ kB, 1 file; written from excerpts.* Paste it into a new session/);
     const copied = await display.clipboard();
     expect(section(copied, "## Task")).toBe(`${GOAL}\n\n1. Write the exporter.`);
     expect(readdirSync(box.project)).toEqual([]);
@@ -168,7 +168,7 @@ describe("over RPC", () => {
     expect(await pi.command("/handoff:copy --fast")).toContain("Unknown option --fast");
     expect(await pi.command("/handoff frobnicate")).toContain("/handoff continue");
     expect(await pi.command("/handoff help")).toMatch(/^ +\/handoff +Save a checkpoint/);
-    expect(await pi.command("/handoff:copy --last")).toContain("no handoff on this branch");
+    expect(await pi.command("/handoff:copy --last")).toContain("no handoff yet");
     expect(box.model.requests).toEqual([]);
   });
 });

@@ -23,11 +23,13 @@ it("opens version 1 sessions with their checkpoint, pins, chain and unsent text"
   const box = await sandbox();
   const open = (name: string) => new Rpc(box, "--session", box.file(join(box.root, name), fixture(box, name)));
   const first = open("first-part.jsonl");
-  expect(await first.command("/handoff status")).toContain("Checkpoint: fresh");
+  expect(await first.command("/handoff status")).toContain("Checkpoint: up to date");
   expect(await first.command("/handoff show")).toMatch(FACTS);
 
   const second = open("second-part.jsonl");
-  expect(await second.command("/handoff status")).toContain("on, at 30%; stage: watching; part 2");
+  expect(await second.command("/handoff status")).toContain(
+    "on; the work moves to a fresh session at 30%; this is part 2",
+  );
   expect(second.editor).toBe("Also add a header row.");
   expect(await second.stored("handoff-plan")).toEqual([fixture(box, "PLAN.md").trimEnd()]);
   await second.command("/handoff");

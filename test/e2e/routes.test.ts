@@ -32,7 +32,7 @@ describe.each(["anthropic-messages", "openai-completions", "openai-responses"] a
       await pi.send("set_thinking_level", { level: "low" });
       const before = (await pi.send("get_session_stats")).cost;
 
-      expect(await pi.command("/handoff")).toContain("cache-aligned, 90% from cache, $0.0060");
+      expect(await pi.command("/handoff")).toContain("written from the whole conversation, 90% from cache, $0.0060");
       expect(box.model.turns[0]?.text).toContain("CHANGED");
       const tail = tailOf(box.model.turns[0], box.model.handoffs[0]);
       expect(tail).toMatch(/LAST-REPLY.*BANG-OUTPUT.*<handoff-request>/);
@@ -65,7 +65,7 @@ describe.each(["anthropic-messages", "openai-completions", "openai-responses"] a
       );
       await pi.turn("Never say CODENAME.", { images: [{ type: "image", data: PIXEL, mimeType: "image/png" }] });
       await pi.send("bash", { command: "echo CODENAME" });
-      expect(await pi.command("/handoff")).toContain("cache-aligned");
+      expect(await pi.command("/handoff")).toContain("written from the whole conversation");
       expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toContain("Never touch migrations/");
       expect(box.model.handoffs[0]?.raw).not.toMatch(/CODENAME|iVBOR/);
     });
@@ -79,7 +79,7 @@ it("stays aligned after the user interrupts a tool", async () => {
   await pi.send("prompt", { message: "Run the command." });
   await until(() => pi.records.some((record) => record.args?.command === "sleep 60"));
   await pi.send("abort");
-  expect(await pi.command("/handoff")).toContain("cache-aligned");
+  expect(await pi.command("/handoff")).toContain("written from the whole conversation");
   expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toMatch(/sleep 60.*<handoff-request>/);
 });
 
@@ -100,7 +100,7 @@ describe("the digest is taken", () => {
     const pi = new Rpc(box, ...box.session(smallSession()));
     await pi.turn("go on");
     await between(pi);
-    expect(await pi.command("/handoff")).toContain("digest");
+    expect(await pi.command("/handoff")).toContain("written from excerpts");
     expect(box.model.handoffs.map(isDigest)).toEqual([true]);
   });
 });

@@ -4,6 +4,7 @@ import { writeHandoff, writeSection } from "../document/write.ts";
 import { collectFacts } from "../facts/collect-facts.ts";
 import type { Disk } from "../facts/disk.ts";
 import type { Withdrawal } from "../facts/rules/rules.ts";
+import { earlierStory } from "../record/earlier-story.ts";
 import type { SessionRecord } from "../record/record.ts";
 import type { Draft } from "../story/draft.ts";
 import { factsOnlyStory } from "../story/facts-only.ts";
@@ -41,7 +42,7 @@ export async function makeHandoff({ record, disk, brief, ...input }: HandoffInpu
   const draft = await input.writeStory({ facts, goal, brief });
 
   const reply = draft.kind === "written" ? draft.reply : undefined;
-  const earlier = record.earlierHandoffs.findLast(({ hasStory }) => hasStory);
+  const earlier = earlierStory(record, goal);
   const story = reply?.story ?? factsOnlyStory(facts, goal !== "", earlier);
   const { rules, withdrawn } = facts.rules(reply, goal);
   const handoff = assemble(facts, { story, reply, goal, rules, repository: await disk.repository() });

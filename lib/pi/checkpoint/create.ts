@@ -8,6 +8,7 @@ import { recordOf } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
 import type { RunningRequest } from "../startup/command-request.ts";
 import { load } from "../startup/load.ts";
+import { writerFor } from "./reusable.ts";
 
 export interface Created {
   checkpoint: Checkpoint;
@@ -17,6 +18,7 @@ export interface Created {
 
 export async function createCheckpoint(session: Session, request: RunningRequest): Promise<Created> {
   const branch = session.branch();
+  const writer = writerFor(session, request);
   let writing: Writing = { draft: { kind: "skipped" }, spent: [] };
   const record = recordOf(session);
   const { text, repository, handoff, draft, withdrawn, warnings } = await makeHandoff({
@@ -45,6 +47,9 @@ export async function createCheckpoint(session: Session, request: RunningRequest
     withdrawn,
     edited: false,
     brief: request.brief,
+    writer: draft.kind === "written" ? writer : undefined,
+    failed: draft.kind === "failed" || undefined,
+    verb: request.verb,
   };
   return { checkpoint, writing: { ...writing, draft }, warnings };
 }

@@ -1,14 +1,13 @@
-import { UserFacingError } from "../../core/text/errors.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import type { CheckpointResult } from "./reuse-or-create.ts";
 import { reuseOrCreate } from "./reuse-or-create.ts";
+import { refuseReviewWithoutEditor } from "./review.ts";
 
 /** Gives the handoff that a request asks for, stored in the session. Requests are served one at a time. */
 export async function queueCheckpoint(session: Session, request: CommandRequest): Promise<CheckpointResult> {
   const signal = AbortSignal.any([session.closed, ...(request.signal ? [request.signal] : [])]);
-  if (request.review && !session.ctx.hasUI)
-    throw new UserFacingError("--review needs an editor, and print mode has none. Leave it out.");
+  refuseReviewWithoutEditor(session, request);
   while (session.writing) {
     request.progress?.stage("waiting for the checkpoint that is being written");
     await Promise.race([session.writing, new Promise((resolve) => signal.addEventListener("abort", resolve))]);

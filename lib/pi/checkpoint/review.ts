@@ -1,24 +1,30 @@
+import type { Step } from "../../core/record/record.ts";
 import { textsOf } from "../../core/record/texts.ts";
 import { Cancelled, UserFacingError } from "../../core/text/errors.ts";
 import { scrubberFor } from "../../core/text/redact.ts";
-import type { Checkpoint } from "../../readers/pi/entries.ts";
-import { recordOf } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
-import { storeCheckpoint } from "./store.ts";
 
-export async function review(
-  session: Session,
-  checkpoint: Checkpoint,
-  { progress }: CommandRequest,
-): Promise<Checkpoint> {
-  const dialog = (): Promise<string | undefined> => session.ctx.ui.editor("Review the handoff", checkpoint.text);
+export interface Draft {
+  text: string;
+  /** What it was written from. A secret in them is redacted also where the user types it in. */
+  steps: Step[];
+  /** What the user types to get the draft back. */
+  keptAs: string;
+}
+
+export function refuseReviewWithoutEditor({ ctx }: Session, request: CommandRequest): void {
+  if (request.review && !ctx.hasUI)
+    throw new UserFacingError("--review needs an editor, and print mode has none. Leave it out.");
+}
+
+/** Gives the text as the user left it. */
+export async function review(session: Session, { progress }: CommandRequest, draft: Draft): Promise<string> {
+  const dialog = (): Promise<string | undefined> => session.ctx.ui.editor("Review the handoff", draft.text);
   const edited = await (progress?.aside(dialog) ?? dialog());
-  if (edited === undefined) throw new Cancelled();
-  const text = scrubberFor(textsOf(recordOf(session).steps))(edited).trim();
-  if (text) return { ...checkpoint, text, edited: checkpoint.edited || text !== checkpoint.text };
-  storeCheckpoint(session, checkpoint);
-  throw new UserFacingError(
-    "The edited handoff was empty, so nothing was delivered. The draft is kept: use --last to get it.",
-  );
+  const kept = `The draft is kept: use ${draft.keptAs} to get it.`;
+  if (edited === undefined) throw new Cancelled(kept);
+  const text = scrubberFor(textsOf(draft.steps))(edited).trim();
+  if (text) return text;
+  throw new UserFacingError(`The edited handoff was empty, so nothing was delivered. ${kept}`);
 }

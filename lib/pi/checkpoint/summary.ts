@@ -4,10 +4,18 @@ import { countRedactions } from "../../core/text/redact.ts";
 import { plural } from "../../core/text/text.ts";
 import type { Checkpoint } from "../../readers/pi/entries.ts";
 
-const ROUTES: Record<Checkpoint["route"], string> = { aligned: "cache-aligned", digest: "digest", facts: "facts only" };
+const ROUTES: Record<Checkpoint["route"], string> = {
+  aligned: "written from the whole conversation",
+  digest: "written from excerpts",
+  facts: "facts only",
+};
 
-/** The middle of every closing line: size, files, route and cost. */
-export function summarise(ctx: ExtensionContext, checkpoint: Checkpoint, spent: Usage[] | "reused"): string {
+/** The middle of every closing line: size, files, how it was written and what that cost. */
+export function summarise(
+  ctx: ExtensionContext,
+  checkpoint: Pick<Checkpoint, "text" | "files" | "route">,
+  spent: Usage[] | "reused",
+): string {
   const secrets = countRedactions(checkpoint.text);
   const size = [
     `${(Buffer.byteLength(checkpoint.text) / 1000).toFixed(1)} kB`,
@@ -30,5 +38,6 @@ function cost({ model, modelRegistry }: ExtensionContext, spent: Usage[]): strin
     modelRegistry.isUsingOAuth(model) && modelRegistry.getProvider(model.provider)?.auth.oauth?.isSubscription;
   const tokens = `${(input + sum((usage) => usage.output)).toLocaleString("en")} tokens`;
   const price = isSubscription || dollars === 0 ? tokens : `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}`;
-  return [`${Math.round((sum((usage) => usage.cacheRead) / input) * 100)}% from cache`, price];
+  const cached = Math.round((sum((usage) => usage.cacheRead) / input) * 100);
+  return cached > 0 ? [`${cached}% from cache`, price] : [price];
 }

@@ -1,11 +1,12 @@
 import { UserFacingError } from "../../core/text/errors.ts";
 import { queueCheckpoint } from "../checkpoint/queue.ts";
+import { optionsToRepeat } from "../checkpoint/store.ts";
 import { copy } from "../session/clipboard.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import type { CommandHost } from "./command.ts";
 
 export async function run({ session }: CommandHost, request: CommandRequest): Promise<void> {
-  const { checkpoint, summary } = await queueCheckpoint(session, request);
+  const { checkpoint, summary } = await queueCheckpoint(session, { ...request, verb: "copy" });
   if (!session.ctx.hasUI) {
     await session.print(checkpoint.text);
     session.say(`Handoff: ${summary}.`);
@@ -14,8 +15,9 @@ export async function run({ session }: CommandHost, request: CommandRequest): Pr
   request.progress?.stage("copying");
   const delivery = await copy(checkpoint.text);
   if (delivery.kind === "failed") {
+    const again = optionsToRepeat(checkpoint);
     throw new UserFacingError(
-      `The handoff did not reach the clipboard. ${delivery.cause}. It is kept in this session: /handoff show displays it, /handoff save --last writes it to a file, and /handoff:copy --last tries again.`,
+      `The handoff did not reach the clipboard. ${delivery.cause}. It is kept in this session: /handoff show displays it, /handoff save ${again} writes it to a file, and /handoff:copy ${again} tries again.`,
     );
   }
   session.say(

@@ -7,7 +7,7 @@ import { NOTE_MINUTES, parkNote } from "../switch/parked-notes.ts";
 import type { CommandHost } from "./command.ts";
 
 export async function run({ session }: CommandHost, request: CommandRequest): Promise<void> {
-  const { checkpoint, summary } = await queueCheckpoint(session, request);
+  const { checkpoint, summary } = await queueCheckpoint(session, { ...request, verb: "park" });
   const replaced = await parkNote(session.ctx.cwd, checkpoint.text).catch(async (error) => {
     throw new UserFacingError(
       `Could not park the handoff: ${fileProblem(error)}. ${await stillInSession(session, checkpoint, "park")}`,

@@ -14,7 +14,7 @@ import type { CommandHost } from "./command.ts";
 export async function run({ session }: CommandHost, request: CommandRequest): Promise<void> {
   const { ctx } = session;
   const folder = await handoffFolder(ctx, session.settings().directory);
-  const { checkpoint, summary } = await queueCheckpoint(session, request);
+  const { checkpoint, summary } = await queueCheckpoint(session, { ...request, verb: "save" });
   const words = slugWords([checkpoint.goal, session.name(), ...titlesOf(checkpoint.text)]);
   const path = await saveHandoff(folder, words, checkpoint.text).catch(async (error) => {
     throw new UserFacingError(

@@ -1,21 +1,22 @@
+import { duration } from "../../core/text/duration.ts";
 import { plural } from "../../core/text/text.ts";
-import { checkpointsOn, freshCheckpoint } from "../../readers/pi/checkpoints.ts";
 import { idleCommandOf } from "../auto/idle-command.ts";
+import { describeCheckpoint, upToDate } from "../checkpoint/reusable.ts";
+import { checkpointsOf } from "../checkpoint/store.ts";
 import { cacheLife } from "../model/cache.ts";
 import { isPaused } from "../session/pause.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandHost } from "./command.ts";
 
 export async function run(host: CommandHost): Promise<void> {
-  const { session, chain } = host;
-  const { autoPercent, maxParts, checkpointPercent } = session.settings();
-  const { on, stage } = chain.state;
+  const { session } = host;
+  const { checkpointPercent } = session.settings();
   const lines = [
     `Checkpoint: ${checkpointLine(session)}`,
     `Context: ${usageLine(session)}`,
-    `Idle trigger: ${idleLine(host)}`,
-    `Context trigger: ${checkpointPercent === 0 ? "off" : `when a run settles past ${checkpointPercent}%`}`,
-    `Auto handoff: ${on ? `on, at ${autoPercent}%` : "off"}${chain.stopReason ? ` (${chain.stopReason})` : ""}; stage: ${on || stage !== "watching" ? stage : "none"}; part ${chain.part()} of at most ${maxParts}`,
+    `When you are away: ${idleLine(host)}`,
+    `When the context fills: ${checkpointPercent === 0 ? "nothing is saved" : `a checkpoint is saved at ${checkpointPercent}%, once the agent stops`}`,
+    `Auto handoff: ${autoLine(host)}`,
     isPaused() && "Everything automatic is paused in all sessions, until /handoff unpause.",
     session.lastError && `Last error: ${session.lastError}`,
     ...session.settingProblems(),
@@ -23,42 +24,45 @@ export async function run(host: CommandHost): Promise<void> {
   await session.print(lines.filter(Boolean).join("\n"));
 }
 
-function duration(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
-  if (seconds < 90) return plural(seconds, "second");
-  return seconds < 5400 ? plural(Math.round(seconds / 60), "minute") : plural(Math.round(seconds / 3600), "hour");
-}
-
 function checkpointLine(session: Session): string {
-  const all = checkpointsOn(session.branch());
-  const fresh = freshCheckpoint(session.branch());
-  const best = fresh ?? all.findLast(({ route }) => route !== "facts") ?? all.at(-1);
-  if (!best) return "none yet; /handoff makes one";
-  const state = fresh
-    ? "fresh"
-    : best.route === "facts"
-      ? "facts only, so the model will be asked"
-      : "stale, the session has moved on";
-  return `${state}; made ${duration(Date.now() - best.createdAt)} ago${best.goal ? `, for the goal "${best.goal}"` : ""}`;
+  const all = checkpointsOf(session);
+  const stories = all.filter(({ route }) => route !== "facts");
+  const main = stories.findLast(({ goal, brief }) => !goal && !brief);
+  const best = upToDate(session, { text: "" }).at(-1) ?? main ?? stories.at(-1) ?? all.at(-1);
+  if (!best) return "none yet; /handoff makes one, /handoff resume lists earlier ones";
+  const made = describeCheckpoint(best);
+  if (best.route === "facts") return `facts only, ${made}; /handoff asks the model for the story`;
+  const isCurrent = upToDate(session, { text: best.goal, brief: best.brief }).length > 0;
+  return isCurrent ? `up to date, ${made}` : `out of date, ${made}; /handoff writes a new one`;
 }
 
 function usageLine({ ctx }: Session): string {
   const usage = ctx.getContextUsage();
-  if (usage?.percent == null || usage.tokens === null) return "usage unknown, so automatic checks wait";
-  return `${Math.floor(usage.percent)}% (${usage.tokens.toLocaleString("en")} of ${usage.contextWindow.toLocaleString("en")} tokens)`;
+  if (usage?.percent == null || usage.tokens === null)
+    return "its size is unknown until the next reply, so nothing automatic runs";
+  return `${Math.floor(usage.percent)}% full (${usage.tokens.toLocaleString("en")} of ${usage.contextWindow.toLocaleString("en")} tokens)`;
 }
 
 function idleLine({ session, checkpoints }: CommandHost): string {
   const { idleMinutes, idleCommand } = session.settings();
-  if (idleMinutes === 0) return "off";
+  if (idleMinutes === 0) return "nothing runs";
   const command = idleCommandOf(session);
-  if ("problem" in command) return `cannot run: ${command.problem}`;
-  const rule = `${idleCommand} ${idleMinutes === "cache" ? "just before the cache expires" : `after ${plural(idleMinutes, "minute")}`}`;
+  if ("problem" in command) return `nothing can run: ${command.problem}`;
+  const when =
+    idleMinutes === "cache" ? "just before the provider's cache expires" : `after ${plural(idleMinutes, "minute")}`;
+  const rule = `${idleCommand === "/handoff" ? "a checkpoint is saved" : `${idleCommand} runs`} ${when}`;
   const dueAt = checkpoints.triggers.dueAt();
   const skipReason = checkpoints.skipReason("idle");
-  if (dueAt === undefined)
-    return `${rule}; ${skipReason ? `not now: ${skipReason}` : "the wait starts when your next run ends"}`;
-  const cache = cacheLife(session.ctx, session.requests.last);
-  const warmth = cache && cache.expiresAt > dueAt ? "the cache will still be warm" : "the cache will be cold";
-  return `${rule}; ${skipReason ? "due" : "fires"} in ${duration(dueAt - Date.now())}, and ${warmth}${skipReason ? `; skipped while ${skipReason}` : ""}`;
+  if (skipReason) return `${rule}, but not while ${skipReason}`;
+  if (dueAt === undefined) return `${rule}, counted from the agent's next reply`;
+  const isCached = (cacheLife(session.ctx, session.requests.last)?.expiresAt ?? 0) > dueAt;
+  return `${rule}; next in ${duration(dueAt - Date.now())}${isCached ? ", at the lower price of a cached conversation" : ""}`;
+}
+
+function autoLine({ session, chain }: CommandHost): string {
+  const { autoPercent, maxParts } = session.settings();
+  const part = chain.part() > 1 ? `; this is part ${chain.part()} of at most ${maxParts}` : "";
+  if (chain.state.stage !== "watching") return `under way; the work is about to move to a fresh session${part}`;
+  if (chain.state.on) return `on; the work moves to a fresh session at ${autoPercent}%${part}`;
+  return `off${chain.stopReason ? ` (${chain.stopReason})` : ""}${part}; /handoff auto on moves to a fresh session at ${autoPercent}%`;
 }

@@ -34,7 +34,7 @@ export async function writeWithModel(
   const onUsage = (usage: Usage): void => {
     if (session.closed.aborted || usage.input + usage.output + usage.cacheRead + usage.cacheWrite === 0) return;
     spent.push(usage);
-    if (session.mayStore(request)) session.pi.appendUsage({ kind: "handoff", provider, model: id, usage });
+    if (session.mayStore(request)) session.storeUsage({ provider, model: id, usage });
   };
   const draft = await draftWithModel(session, request, commission, onUsage).catch((error): Draft => {
     request.signal.throwIfAborted();
@@ -45,7 +45,7 @@ export async function writeWithModel(
 
 async function draftWithModel(
   session: Session,
-  { signal, progress, trigger }: RunningRequest,
+  { signal, progress, trigger, foreign }: RunningRequest,
   commission: Commission,
   onUsage: (usage: Usage) => void,
 ): Promise<Draft> {
@@ -61,7 +61,7 @@ async function draftWithModel(
   const retryOnlyTimeouts = trigger === "idle" || trigger === "context";
   const basis = lastContextEntryId(session.branch());
   const isRunHeld = !ctx.isIdle();
-  const alignment = alignmentOf(session);
+  const alignment = foreign ? undefined : alignmentOf(session);
   let asked = 0;
   return draftStory(commission, {
     limits: {

@@ -67,9 +67,9 @@ export class Session {
     return { agent: "pi", id: sessionManager.getSessionId(), directory, logPath: sessionManager.getSessionFile() };
   }
 
-  /** In print mode the session file may be open elsewhere. */
+  /** In print mode the session file may be open elsewhere, so only what writes to it by nature does. */
   mayStore({ verb }: CommandRequest): boolean {
-    return this.ctx.hasUI || verb !== undefined;
+    return this.ctx.hasUI || verb === "checkpoint" || verb === "continue";
   }
 
   /** Without a chain's part number. */
@@ -92,6 +92,15 @@ export class Session {
   store<T extends EntryType>(type: T, data: Omit<EntryData<T>, "version">): void {
     this.pi.appendEntry(...entry(type, data));
     this.changed();
+  }
+
+  /** A session file that cannot be written must not cost the user what was paid for. Storing the handoff reports it. */
+  storeUsage(spent: Omit<Parameters<ExtensionAPI["appendUsage"]>[0], "kind">): void {
+    try {
+      this.pi.appendUsage({ kind: "handoff", ...spent });
+    } catch {
+      // The closing line still has the cost.
+    }
   }
 
   /** `handoff`, or `handoff:1` when another extension has a command of the same name. */
@@ -117,7 +126,7 @@ export class Session {
   report(error: unknown): void {
     if (this.closed.aborted) return;
     if (error instanceof Cancelled) {
-      this.say("Handoff cancelled.");
+      this.say(`Handoff cancelled. ${error.message}`.trim());
       return;
     }
     const unexpected = `The handoff failed: ${messageOf(error)}. Your session is unchanged; try again, or with --no-model.`;

@@ -14,8 +14,10 @@ export interface CommandRequest {
   model?: string;
   /** The file that `save` was given, as typed. */
   file?: string;
-  /** These two write to the session by nature, so they do in print mode too. */
-  verb?: "checkpoint" | "continue";
+  /** The story is of another log than the open session's, so the session's context has no part in it. */
+  foreign?: boolean;
+  /** What the handoff is for. */
+  verb?: "checkpoint" | "continue" | "copy" | "save" | "park" | "from";
   signal?: AbortSignal;
   progress?: Progress;
 }

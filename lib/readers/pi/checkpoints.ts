@@ -1,6 +1,7 @@
 import type { Pin } from "../../core/record/record.ts";
-import { lastContextEntryId } from "./branch.ts";
-import { type Stored, storedEntries } from "./entries.ts";
+import { asFields, asText } from "../fields.ts";
+import { entersContext, lastContextEntryId } from "./branch.ts";
+import { type Checkpoint, type Stored, storedEntries } from "./entries.ts";
 import type { Entry } from "./log.ts";
 
 type StoredCheckpoint = Stored<"handoff-checkpoint">;
@@ -18,18 +19,41 @@ export function pinChanges(branch: Entry[]): string[] {
   return [...changes].sort();
 }
 
-/** With no `goal` given, a checkpoint for any goal will do. */
-export function freshCheckpoint(branch: Entry[], goal?: string, brief: boolean = false): StoredCheckpoint | undefined {
+/** Tells whether a checkpoint has a story of the branch as it is now. The empty goal is the main work. */
+export function isUpToDate(
+  branch: Entry[],
+  goal: string = "",
+  brief: boolean = false,
+): (stored: Checkpoint) => boolean {
   const basis = lastContextEntryId(branch);
   const pins = pinChanges(branch).join("\n");
-  return checkpointsOn(branch).findLast(
-    (checkpoint) =>
-      checkpoint.route !== "facts" &&
-      checkpoint.basis === basis &&
-      (checkpoint.brief ?? false) === brief &&
-      checkpoint.pins.join("\n") === pins &&
-      checkpoint.goal === (goal ?? checkpoint.goal),
-  );
+  return (stored) =>
+    stored.route !== "facts" &&
+    stored.basis === basis &&
+    (stored.brief ?? false) === brief &&
+    stored.pins.join("\n") === pins &&
+    stored.goal === goal;
+}
+
+/** The up-to-date checkpoint of the main work. One for a side task does not stand in for it. */
+export function freshCheckpoint(branch: Entry[]): StoredCheckpoint | undefined {
+  return checkpointsOn(branch).findLast(isUpToDate(branch));
+}
+
+/**
+ * Tells whether something that a checkpoint was written from has since been edited out of the context.
+ * Pi also removes each failed reply that it retries, and those have told nothing.
+ */
+export function isEditedAway(branch: Entry[]): (stored: StoredCheckpoint) => boolean {
+  const positions = new Map(branch.map(({ id }, at) => [id, at]));
+  const edits = branch.flatMap((entry, at) => {
+    const target = entry.type === "context_edit" ? positions.get(asText(asFields(entry).targetId)) : undefined;
+    return target !== undefined && entersContext(branch[target] as Entry) ? [{ at, target }] : [];
+  });
+  return (stored) => {
+    const basis = positions.get(stored.basis) ?? stored.at;
+    return edits.some(({ at, target }) => target <= basis && at > basis);
+  };
 }
 
 export function decodePins(changes: string[]): Pick<Pin, "action" | "rule">[] {

@@ -32,6 +32,12 @@ const SCHEMAS = {
     edited: z.boolean(),
     /** Made with `--brief`. */
     brief: z.boolean().optional(),
+    /** The model that was asked for the story, as provider/id. */
+    writer: z.string().optional(),
+    /** It is facts-only because the model failed, not because the user asked for that. */
+    failed: z.boolean().optional(),
+    /** The command that made it, such as `copy`. */
+    verb: z.string().optional(),
   }),
   "handoff-pin": z.object({ version, action: z.enum(["pin", "unpin"]), rule: z.string() }),
   "handoff-arrival": z.object({
@@ -47,6 +53,8 @@ const SCHEMAS = {
     requests: z.array(z.string()).optional(),
   }),
   "handoff-link": z.object({ version, next: z.string(), name: z.string().optional() }),
+  /** The name that we gave the session. Any other is the user's. */
+  "handoff-name": z.object({ version, name: z.string() }),
   "handoff-auto": z.object({ version, on: z.boolean(), reason: z.string().optional() }),
   "handoff-verified": z.object({ version, matches: z.boolean(), sha256: z.string() }),
   "handoff-unsent": z.object({ version, messages: z.array(z.string()) }),

@@ -1,7 +1,7 @@
 import type { SessionRecord, Source } from "../../core/record/record.ts";
 import type { Fields } from "../fields.ts";
 import { asFields, asText } from "../fields.ts";
-import { checkpointsOn } from "./checkpoints.ts";
+import { checkpointsOn, isEditedAway } from "./checkpoints.ts";
 import { storedEntries } from "./entries.ts";
 import type { Entry } from "./log.ts";
 import { activeBranch } from "./log.ts";
@@ -17,21 +17,16 @@ export function readPiLog(lines: Fields[]): SessionRecord {
 
 /** From a branch that Pi has already worked out. */
 export function readPiBranch(branch: Entry[], source: Omit<Source, "agent">): SessionRecord {
-  // An edit to the context may have removed what an earlier checkpoint tells.
-  const lastEdit = branch.findLastIndex((entry) => entry.type === "context_edit");
+  const isOutdated = isEditedAway(branch);
   const title = asText(asFields(branch.findLast((entry) => entry.type === "session_info")).name) || undefined;
   return {
     source: { agent: "pi", title, ...source },
     steps: readTranscript(branch),
     pins: storedEntries("handoff-pin", branch),
-    earlierHandoffs: checkpointsOn(branch).map(({ at, text, goal, route, edited, withdrawn }) => ({
-      at,
-      text,
-      goal,
-      hasStory: route !== "facts" && at > lastEdit,
-      edited,
-      withdrawn,
-    })),
+    earlierHandoffs: checkpointsOn(branch).map((checkpoint) => {
+      const { at, text, goal, route, edited, withdrawn } = checkpoint;
+      return { at, text, goal, hasStory: route !== "facts" && !isOutdated(checkpoint), edited, withdrawn };
+    }),
     // Pi skips a line that it cannot read, and the branch then starts after it.
     problems: branch[0]?.parentId ? [CUT_SHORT] : [],
   };
