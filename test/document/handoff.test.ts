@@ -66,6 +66,8 @@ const base: Handoff = {
   repository: { directory: "~/app", sessionId: "s", unavailable: "not a repository" },
   files: [],
   skills: [],
+  answers: [],
+  inProgress: [],
 };
 
 it("keeps the outline whatever the path, rule, goal, command or message", async () => {

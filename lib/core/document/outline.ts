@@ -25,8 +25,12 @@ export function passagesOf(text: string): Passage[] {
     if (node.depth < 3) part = named?.under ? undefined : named;
     const isInPlace = node.depth < 3 ? named === part : part !== undefined && named?.under === part.title;
     const body = text.slice(endOf(node), end).trim();
-    return { part, section: isInPlace ? named : undefined, start: startOf(node), end, body };
+    return { part, section: isInPlace && isOwnBody(named, body) ? named : undefined, start: startOf(node), end, body };
   });
+}
+
+function isOwnBody(section: Section | undefined, body: string): boolean {
+  return section?.isOurs?.(body) ?? true;
 }
 
 /** Where a section stands in a text, or else the place where it belongs. */

@@ -14,6 +14,8 @@ export function readHandoff(text: string): ReadHandoff {
   const read: ReadHandoff = {
     story: { context: proseOf("Context"), task: proseOf("Task") },
     rules: [],
+    answers: [],
+    inProgress: [],
     checks: [],
     files: [],
     skills: [],

@@ -1,8 +1,10 @@
 import type { BlockContent } from "mdast";
 import { escapeLineStarts } from "../text/text.ts";
 import { verbatim } from "./markdown.ts";
+import { readAnswers, writeAnswers } from "./sections/answers.ts";
 import { readChecks, writeChecks } from "./sections/checks.ts";
 import { type FileState, readFiles, writeFiles } from "./sections/files.ts";
+import { readInProgress, writeInProgress } from "./sections/in-progress.ts";
 import { readOrigin, writeRepository } from "./sections/repository.ts";
 import { readRules, writeRules } from "./sections/rules.ts";
 import { readSkills, writeSkills } from "./sections/skills.ts";
@@ -21,6 +23,10 @@ export interface Section {
   write?(handoff: Handoff, roomForReads: number): BlockContent[];
   read?(body: string, soFar: ReadHandoff): Partial<ReadHandoff>;
   required?: true;
+  /** For a title that a story may use too: true for a body that code wrote. Any other is read as story. */
+  isOurs?(body: string): boolean;
+  /** The heading under which a model's own text of this title stays in the story. */
+  retitled?: string;
 }
 
 const prose = (...texts: string[]): BlockContent[] => texts.filter(Boolean).map(verbatim);
@@ -52,6 +58,23 @@ export const SECTIONS: Section[] = [
     inReply: "rules",
     write: ({ rules }) => writeRules(rules),
     read: (body, { rules }) => ({ rules: [...rules, ...readRules(body)] }),
+  },
+  {
+    title: "Answers",
+    under: "Context",
+    inReply: "dropped",
+    isOurs: (body) => readAnswers(body).length > 0,
+    write: ({ answers }) => writeAnswers(answers),
+    read: (body) => ({ answers: readAnswers(body) }),
+  },
+  {
+    title: "In progress",
+    under: "Context",
+    inReply: "dropped",
+    retitled: "Under way",
+    isOurs: (body) => readInProgress(body).length > 0,
+    write: ({ inProgress }) => writeInProgress(inProgress),
+    read: (body) => ({ inProgress: readInProgress(body) }),
   },
   {
     title: "Checks",

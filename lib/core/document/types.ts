@@ -1,5 +1,7 @@
+import type { Answer } from "./sections/answers.ts";
 import type { Check } from "./sections/checks.ts";
 import type { FileFact } from "./sections/files.ts";
+import type { OpenWork } from "./sections/in-progress.ts";
 import type { Origin, Repository } from "./sections/repository.ts";
 import type { Rule } from "./sections/rules.ts";
 import type { Skill } from "./sections/skills.ts";
@@ -16,6 +18,8 @@ export interface Handoff {
   story: Story;
   goal: string;
   rules: Rule[];
+  answers: Answer[];
+  inProgress: OpenWork[];
   checks: Check[];
   repository: Repository;
   /** Oldest first. */
@@ -24,6 +28,7 @@ export interface Handoff {
 }
 
 /** The facts in a handoff's text. */
-export interface ReadHandoff extends Pick<Handoff, "story" | "rules" | "checks" | "files" | "skills"> {
+export interface ReadHandoff
+  extends Pick<Handoff, "story" | "rules" | "answers" | "inProgress" | "checks" | "files" | "skills"> {
   origin: Origin;
 }

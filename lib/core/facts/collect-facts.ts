@@ -1,11 +1,14 @@
+import type { Answer } from "../document/sections/answers.ts";
 import type { Check } from "../document/sections/checks.ts";
 import type { FileFact } from "../document/sections/files.ts";
+import type { OpenWork } from "../document/sections/in-progress.ts";
 import type { Skill } from "../document/sections/skills.ts";
 import type { CallStep, SessionRecord, ShellAction, Step } from "../record/record.ts";
 import { textsOf } from "../record/texts.ts";
 import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
 import { scrubberFor } from "../text/redact.ts";
+import { answersOf } from "./answers.ts";
 import { latestChecks } from "./checks/latest-checks.ts";
 import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
 import type { ShellCall } from "./checks/verdicts.ts";
@@ -13,6 +16,7 @@ import { ranCommand } from "./checks/verdicts.ts";
 import { applyActions, applySummary } from "./files/apply-actions.ts";
 import { applyRun } from "./files/apply-command.ts";
 import { Workspace } from "./files/workspace.ts";
+import { workInProgress } from "./progress/in-progress.ts";
 import type { Arrival } from "./rules/arrival.ts";
 import { arrivalOf } from "./rules/arrival.ts";
 import { rulesOf } from "./rules/rule-sources.ts";
@@ -27,6 +31,8 @@ export interface SessionFacts {
   scrub: Scrub;
   files: FileFact[];
   skills: Skill[];
+  answers: Answer[];
+  inProgress: OpenWork[];
   /** The latest handoff that came into this session. */
   arrival?: Arrival;
   /** `proposed` are further commands that the model named as proof. */
@@ -65,6 +71,8 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
     scrub,
     files: workspace.tracker.facts(),
     skills: workspace.skills(),
+    answers: answersOf(steps, arrivals),
+    inProgress: workInProgress(steps, arrivals.at(-1)),
     arrival: arrivals.at(-1),
     checks: (proposed = []) => (proposed.length > 0 ? checksWith(proposed) : usualChecks),
     rules: rulesOf(record, arrivals, scrub),

@@ -1,3 +1,5 @@
+import { cleanAnswer } from "../document/sections/answers.ts";
+import { cleanOpenWork } from "../document/sections/in-progress.ts";
 import type { Repository } from "../document/sections/repository.ts";
 import type { Rule } from "../document/sections/rules.ts";
 import type { Handoff, Story } from "../document/types.ts";
@@ -30,6 +32,8 @@ export function assemble(facts: SessionFacts, { story, reply, goal, rules, repos
     story: { context: clean(story.context), task: clean(story.task) },
     goal,
     rules,
+    answers: facts.answers.map((answer) => cleanAnswer(answer, clean)),
+    inProgress: facts.inProgress.map((work) => cleanOpenWork(work, clean)),
     checks: facts.checks(reply?.checks).map((check) => ({
       ...check,
       command: clipMiddle(clean(check.command), 240),

@@ -1,6 +1,6 @@
 import { endOf, parseMarkdown, plainText, startOf } from "../document/markdown.ts";
 import type { ReplyPart } from "../document/sections.ts";
-import { SECTIONS } from "../document/sections.ts";
+import { SECTIONS, sectionTitled } from "../document/sections.ts";
 import { oneLine } from "../text/text.ts";
 import { withoutStrayBlocks, withoutWrapping } from "./reply-cleanup.ts";
 
@@ -24,7 +24,9 @@ const REPLY_TITLES: [ReplyPart, string[]][] = [
 ];
 
 const PARTS = new Map<string, ReplyPart>([
-  ...SECTIONS.flatMap(({ title, inReply }) => (inReply === "story" ? [] : [[title.toLowerCase(), inReply] as const])),
+  ...SECTIONS.flatMap(({ title, inReply, retitled }) =>
+    inReply === "story" || retitled ? [] : [[title.toLowerCase(), inReply] as const],
+  ),
   ...REPLY_TITLES.flatMap(([part, titles]) => titles.map((title) => [title, part] as const)),
 ]);
 
@@ -93,7 +95,7 @@ export function replySections(reply: string): ReplySection[] {
       const known = storyTitle(name);
       const written = oneLine(text.slice(start, end).replace(/^\s*#+|\s#+\s*$|\n[-=\s]+$/g, ""));
       const home = isInner || (outer.part === "task" && !known) ? outer.part : "context";
-      sections.push({ part: home, title: known ?? written, body });
+      sections.push({ part: home, title: known ?? sectionTitled(name)?.retitled ?? written, body });
     }
   });
   return sections;
