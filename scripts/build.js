@@ -1,16 +1,15 @@
 // Builds dist/, for the command line and the library: Node 20 cannot run TypeScript. Pi loads the source instead.
 // Plain JavaScript, since npm runs this on the user's own Node.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { build } from "rolldown";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const TSC = "node_modules/typescript/bin/tsc";
 
 /** One bundle loads in a fraction of the time that its hundreds of modules take. */
 async function bundle() {
-  const { build } = await import("rolldown");
   const { output } = await build({
     input: { index: "lib/index.ts", handnote: "lib/cli/handnote.ts" },
     platform: "node",
@@ -29,10 +28,7 @@ function licences(modules) {
   });
 }
 
-// `pi install git:…` runs `prepare` without dev dependencies, and needs no dist/.
-if (existsSync(TSC) || !process.argv.includes("--if-able")) {
-  rmSync("dist", { recursive: true, force: true });
-  writeFileSync("dist/BUNDLED-LICENCES.txt", licences(await bundle()).join("\n\n"));
-  chmodSync("dist/handnote.js", 0o755);
-  execFileSync(process.execPath, [TSC, "-p", "tsconfig.build.json"], { stdio: "inherit" });
-}
+rmSync("dist", { recursive: true, force: true });
+writeFileSync("dist/BUNDLED-LICENCES.txt", licences(await bundle()).join("\n\n"));
+chmodSync("dist/handnote.js", 0o755);
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

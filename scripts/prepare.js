@@ -1,0 +1,25 @@
+// npm runs this after an install in a checkout, before packing, and when it installs from a git URL.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+
+const { npm_config_global, npm_config_location, npm_execpath, _PACOTE_NO_PREPARE_ } = process.env;
+const isGlobal = npm_config_global === "true" || npm_config_location === "global";
+/** For a git URL, npm first runs `npm install` in its clone, and then this script once more. */
+const isInnerInstall = Boolean(_PACOTE_NO_PREPARE_);
+const isNpmsClone = basename(process.cwd()).startsWith("git-clone");
+
+function npm(...args) {
+  execFileSync(process.execPath, [npm_execpath, ...args, "--ignore-scripts", "--no-audit"], { stdio: "inherit" });
+}
+
+if (existsSync("node_modules/rolldown")) {
+  await import("./build.js");
+} else if (isGlobal && !isInnerInstall && existsSync("package-lock.json")) {
+  // `npm install -g` fetches no build tools, from a checkout or from git.
+  npm("ci", "--global=false", "--location=project", "--include=dev");
+  await import("./build.js");
+  // The inner install inherited -g, and left the package as a link to this clone, which npm is about to delete.
+  if (isNpmsClone) npm("install", "--install-links", "--force", ".");
+}
+// Otherwise there are no dev dependencies, as with `pi install git:…`. Pi loads the source, and needs no build.
