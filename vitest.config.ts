@@ -10,11 +10,12 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/e2e", "test/sessions"],
+          exclude: ["test/e2e", "test/sessions", "test/agents"],
           testTimeout: 60_000,
         },
       },
       { test: { name: "e2e", include: ["test/e2e/*.test.ts"], ...withPi } },
+      { test: { name: "agents", include: ["test/agents/*.test.ts"], ...withPi } },
       { test: { name: "sessions", include: ["test/sessions/*.test.ts"], ...withPi } },
     ],
   },

@@ -29,7 +29,9 @@ export const PROGRAMS: Record<Agent, AgentProgram> = {
   codex: {
     program: "codex",
     label: "Codex",
-    writer: "codex exec --ephemeral --skip-git-repo-check --sandbox read-only -",
+    // Codex has no one switch for its tools. Its patch tool stays, and the sandbox refuses what that tries.
+    writer:
+      "codex exec --ephemeral --skip-git-repo-check --sandbox read-only --disable shell_tool --disable view_image --disable apps --disable plugins -c web_search=disabled -c agents.enabled=false -",
     promptFromFile: readItFirst,
   },
 };

@@ -13,7 +13,9 @@ const HAS_GROUPS = process.platform !== "win32";
 export function commandWriter(command: string): Writer {
   return (request, { signal }) =>
     new Promise((resolve, reject) => {
-      const child = spawn(command, { shell: true, detached: HAS_GROUPS, windowsHide: true });
+      // Even with its tools off, Claude Code would send along any file that the log mentions as @path, unredacted.
+      const env = { ...process.env, CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" };
+      const child = spawn(command, { env, shell: true, detached: HAS_GROUPS, windowsHide: true });
       let [output, errors] = ["", ""];
       const release = (): void => {
         for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();

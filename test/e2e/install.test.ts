@@ -75,26 +75,34 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     ["a git URL", () => `git+${registry.gitUrl}`],
   ] as const;
 
-  it.for(sources)("has the command and the typed library, from %s", { timeout: 300_000 }, async ([, source], context) => {
-    const box = await homeWithNode(context);
-    box.file("package.json", '{ "type": "module" }');
-    expect(await run(box, "npm", "install", source())).toMatchObject({ status: 0 });
-    expect(existsSync(join(box.project, "node_modules/@earendil-works"))).toBe(false);
-    await expectCommand(box, "node_modules/.bin/handnote");
+  it.for(sources)(
+    "has the command and the typed library, from %s",
+    { timeout: 300_000 },
+    async ([, source], context) => {
+      const box = await homeWithNode(context);
+      box.file("package.json", '{ "type": "module" }');
+      expect(await run(box, "npm", "install", source())).toMatchObject({ status: 0 });
+      expect(existsSync(join(box.project, "node_modules/@earendil-works"))).toBe(false);
+      await expectCommand(box, "node_modules/.bin/handnote");
 
-    box.file("program.ts", PROGRAM);
-    const tsc = join(PACKAGE, "node_modules/.bin/tsc");
-    expect(await run(box, tsc, "--strict", "--module", "nodenext", "program.ts")).toMatchObject({ status: 0 });
-    expect(await run(box, "node", "program.js")).toMatchObject({ stdout: "written a.ts,b.ts,src/parser.ts\n" });
-  });
+      box.file("program.ts", PROGRAM);
+      const tsc = join(PACKAGE, "node_modules/.bin/tsc");
+      expect(await run(box, tsc, "--strict", "--module", "nodenext", "program.ts")).toMatchObject({ status: 0 });
+      expect(await run(box, "node", "program.js")).toMatchObject({ stdout: "written a.ts,b.ts,src/parser.ts\n" });
+    },
+  );
 
-  it.for(sources)("has the command after npm install -g, from %s", { timeout: 300_000 }, async ([, source], context) => {
-    const box = await homeWithNode(context);
-    const prefix = join(box.root, "global");
-    expect(await run(box, "npm", "install", "-g", "--prefix", prefix, source())).toMatchObject({ status: 0 });
-    await expectCommand(box, join(prefix, "bin/handnote"));
-    expect(existsSync(join(prefix, "lib/node_modules/pi-handnote/node_modules/clipboardy/index.js"))).toBe(true);
-  });
+  it.for(sources)(
+    "has the command after npm install -g, from %s",
+    { timeout: 300_000 },
+    async ([, source], context) => {
+      const box = await homeWithNode(context);
+      const prefix = join(box.root, "global");
+      expect(await run(box, "npm", "install", "-g", "--prefix", prefix, source())).toMatchObject({ status: 0 });
+      await expectCommand(box, join(prefix, "bin/handnote"));
+      expect(existsSync(join(prefix, "lib/node_modules/pi-handnote/node_modules/clipboardy/index.js"))).toBe(true);
+    },
+  );
 });
 
 it("names no registry in the lockfile", () => {

@@ -58,8 +58,11 @@ export class Registry {
     const [manifest, lock] = [json("package.json"), json("package-lock.json")];
     const tools = Object.entries(manifest.devDependencies).filter(([name]) => BUILD_TOOLS.test(name));
     manifest.devDependencies = lock.packages[""].devDependencies = Object.fromEntries(tools);
-    Object.entries<{ dev?: boolean; integrity?: string }>(lock.packages).forEach(([path, locked], index) => {
-      if (locked.dev && !BUILD_TOOLS.test(path)) return void delete lock.packages[path];
+    const needed = Object.entries<{ dev?: boolean; integrity?: string }>(lock.packages).filter(
+      ([path, { dev }]) => !dev || BUILD_TOOLS.test(path),
+    );
+    lock.packages = Object.fromEntries(needed);
+    needed.forEach(([path, locked], index) => {
       if (!path || !existsSync(join(PACKAGE, path))) return;
       const [file, parent] = [`${index}.tgz`, join(PACKAGE, dirname(path))];
       this.run("tar", "czf", join(this.work, file), "--exclude=node_modules", "-C", parent, basename(path));
@@ -73,7 +76,13 @@ export class Registry {
 
   private publishRepository(): void {
     const remote = "../owner/pi-handnote.git";
-    for (const command of ["init", "add .", "commit -m release", `clone --bare . ${remote}`, `-C ${remote} update-server-info`])
+    for (const command of [
+      "init",
+      "add .",
+      "commit -m release",
+      `clone --bare . ${remote}`,
+      `-C ${remote} update-server-info`,
+    ])
       this.run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", ...command.split(" "));
     this.gitUrl = `${this.url}/owner/pi-handnote.git`;
   }
@@ -81,7 +90,10 @@ export class Registry {
   private publish(manifest: { name: string; version: string }, file: string): void {
     const hash = createHash("sha512").update(readFileSync(join(this.work, file)));
     const dist = { tarball: `${this.url}/${file}`, integrity: `sha512-${hash.digest("base64")}` };
-    this.packages.set(manifest.name, { ...this.packages.get(manifest.name), [manifest.version]: { ...manifest, dist } });
+    this.packages.set(manifest.name, {
+      ...this.packages.get(manifest.name),
+      [manifest.version]: { ...manifest, dist },
+    });
   }
 
   private run(program: string, ...args: string[]): string {

@@ -9,11 +9,11 @@ export function pathOf(program: string): string {
   return spawnSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).stdout.trim();
 }
 
-/** Real Pi in a tmux server of its own. */
+/** Real Pi, or else a shell script, in a tmux server of its own. */
 export class Terminal {
   private readonly sandbox: Sandbox;
 
-  constructor(sandbox: Sandbox, args: string[] = [], columns: number = 140, rows: number = 50) {
+  constructor(sandbox: Sandbox, args: string[] | { script: string } = [], columns: number = 140, rows: number = 50) {
     this.sandbox = sandbox;
     const config = sandbox.file(
       join(sandbox.root, "tmux.conf"),
@@ -30,10 +30,7 @@ export class Terminal {
       `${rows}`,
       "-c",
       sandbox.project,
-      process.execPath,
-      PI,
-      ...sandbox.load,
-      ...args,
+      ...("script" in args ? ["sh", "-c", args.script] : [process.execPath, PI, ...sandbox.load, ...args]),
     );
     sandbox.cleanups.push(() => this.isRunning() && this.tmux("kill-server"));
   }
