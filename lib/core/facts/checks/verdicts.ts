@@ -49,7 +49,7 @@ export function judge(checks: RanCommand[], { commands, ending, output }: ShellC
 
 /** Among several checks, a closing line counts only for the one that alone could have printed it. */
 function isPassOf(check: RanCommand, checks: RanCommand[], { passes, partPassed }: CheckOutput): boolean {
-  const isWhole = !check.filters.some((filter) => CUTTING_FILTERS.includes(filter));
+  const isWhole = !check.filters.some((filter) => CUTTING_FILTERS.includes(filter.name));
   const kinds: CheckKind[] = partPassed && isWhole ? [...passes, "test"] : passes;
   const mayPrint = ({ kind: own = "any" }: RanCommand, kind: CheckKind): boolean =>
     own === kind || own === "any" || kind === "any";

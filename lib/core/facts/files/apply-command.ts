@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text/text.ts";
+import { mentions } from "../shell/complaints.ts";
 import { type Effect, effectsOf, subcommand } from "../shell/effects.ts";
-import { mentions, type Run } from "../shell/outcome.ts";
+import type { Run } from "../shell/outcome.ts";
 import type { Word } from "../shell/parse.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,78 +1,125 @@
 import type { CallStep } from "../../record/record.ts";
-import { groupBy } from "../../text/group.ts";
 import { checkKind } from "../runners/check-commands.ts";
 import { readCheckOutput } from "../runners/check-output.ts";
+import { complaintsBy } from "./complaints.ts";
 import { NEVER_FAILS } from "./effects.ts";
-import type { Invocation } from "./flatten.ts";
+import type { Invocation, Status } from "./invocation.ts";
+import { reportedStatuses } from "./statuses.ts";
 
-export type Ending = "succeeded" | "failed" | "unknown" | "interrupted" | "never ran";
+/** "unknown" ran to its end, but its exit status is not to be had. */
+export type Ending = "succeeded" | "failed" | "unknown" | "running" | "interrupted" | "never ran";
 
 /** What the result says about one command of the script. */
 export interface Run extends Invocation {
   ran: "yes" | "maybe" | "no";
   status: "ok" | "failed" | "unknown";
-  /** One of the commands that may have caused the script's failure. */
+  /** One of the commands that may have caused a failure. */
   mayHaveFailed: boolean;
   /** Its own error lines, such as `rm: cannot remove 'x'`. */
   complaints: string[];
 }
 
-const MAX_COMPLAINTS = 100;
-const QUESTIONS = ["test", "[", "grep", "rg", "cmp", "diff", "which", "command", "false"];
-const ERROR_LINE = /^(?:\S{0,40}sh: (?:line \d+: |\d+: )?([^:\n]{1,300}): .*|([\w.-]{1,20}): .*|(Can't open .*))$/gm;
+interface Evidence {
+  output: string;
+  exitCode?: number;
+  complaints: Map<Invocation, string[]>;
+}
 
-/** The status of `timeout` when the time ran out. */
-const TIMED_OUT = 124;
+const PROVEN: Partial<Run> = { ran: "yes", status: "ok", complaints: [] };
+const QUESTIONS = ["test", "[", "grep", "rg", "cmp", "diff", "which", "command", "false"];
+const SEARCHES = ["grep", "egrep", "fgrep", "rg"];
+const PASSES_TEXT_ON = ["head", "tail", "cat", "tee", "sed", "awk", "cut", "tr", "sort", "uniq", "wc", "less"];
+/** By `timeout`, Ctrl-C and a closed pipe. */
+const STOPPED: Record<number, Ending> = { 124: "interrupted", 130: "interrupted", 141: "unknown" };
+const STATED_STATUS = /^.{0,40}\bexit(?:ed with)?[ _]?(?:code|status)\W{1,3}[1-9]/im;
+const REFUSAL = /^.{0,300}(?:block|denied|not allowed|refus|reject|permission|policy|validation|declin|cancel)/i;
 
 export function endingOf({ result, output }: CallStep): Ending {
   if (result.kind === "ok") return "succeeded";
-  if (result.kind === "unknown") return "unknown";
   if (result.kind === "blocked" || result.kind === "unanswered") return "never ran";
-  if (result.kind !== "failed" || result.exitCode === TIMED_OUT) return "interrupted";
-  if (result.exitCode !== undefined) return "failed";
-  // Unless a test runner or compiler is speaking, the error comes from before the shell: a guard, or bad arguments.
-  const { failure, failedByVerdict } = readCheckOutput(output);
-  return failure?.kind || failedByVerdict ? "failed" : "never ran";
+  if (result.kind !== "failed") return result.kind;
+  if (result.exitCode !== undefined) return STOPPED[result.exitCode] ?? "failed";
+  // Unless a program is speaking, the error comes from before the shell: a guard, or bad arguments.
+  const { failure, failedByVerdict, onlyLogged } = readCheckOutput(output);
+  if (failure?.kind || failedByVerdict || STATED_STATUS.test(output)) return "failed";
+  return !REFUSAL.test(output) && (!onlyLogged || output.length > 500) ? "failed" : "never ran";
 }
 
 /** Works out from one exit status and one output which of a script's commands ran, and how they ended. */
-export function judgeRuns(commands: Invocation[], ending: Ending, output: string): Run[] {
+export function judgeRuns(commands: Invocation[], ending: Ending, output: string, exitCode?: number): Run[] {
   const complaints = complaintsBy(commands, output);
-  const suspects = new Set(ending === "failed" ? suspectsIn(commands, complaints, output) : []);
+  const { proven, cleared, suspects, culprits } = weigh(commands, ending, { output, exitCode, complaints });
   const stoppedIn =
     ending === "interrupted" ? (commands.find((command) => !command.printsOwnErrors) ?? commands[0]) : undefined;
   const runs = new Map<Invocation | undefined, Run>();
+  const missingFolders = new Map<string | null, string | null>();
   let rest: Run["ran"] = "yes";
   let previous: Run | undefined;
-  const missingFolders = new Map<string | null, string | null>();
 
-  // biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
-  commands.forEach((command, index) => {
-    const own = complaints.get(command) ?? [];
-    const proven = ending === "succeeded" && command.setsExitCode;
+  for (const [index, command] of commands.entries()) {
     if (command === stoppedIn) rest = "maybe";
-    const ran = rest === "no" || !proven ? least(rest, reached(command, runs.get(command.requires), previous)) : "yes";
-    const mayHaveFailed = suspects.has(command);
-    const failed = !proven && (own.length > 0 || (mayHaveFailed && suspects.size === 1));
-    const cleared = proven || (command.setsExitCode && ending === "failed" && !mayHaveFailed);
-    const cwd = missingFolders.get(command.cwd) === undefined ? command.cwd : (missingFolders.get(command.cwd) ?? null);
+    const own = complaints.get(command) ?? [];
     const run: Run = {
       ...command,
-      cwd,
-      ran,
-      mayHaveFailed,
-      complaints: proven ? [] : own,
-      status: failed ? "failed" : cleared ? "ok" : "unknown",
+      cwd: directoryOf(command, missingFolders),
+      ran: least(rest, reached(command, runs.get(command.requires), previous)),
+      mayHaveFailed: suspects.has(command),
+      complaints: own,
+      status: statusOf(own.length > 0 || culprits.has(command), cleared.has(command)),
     };
-
+    // After an `exit` that may have run, the script's status may be that one's.
+    if (proven.has(command) && rest === "yes") Object.assign(run, PROVEN);
     // After a failed `cd`, the script goes on where it was.
-    if (failed && command.name === "cd") missingFolders.set(commands[index + 1]?.cwd ?? null, cwd);
-    if (command.name === "exit" && ran === "yes") rest = "no";
-    else if (command.name === "exit" && ending === "failed" && !previous?.printsOwnErrors) rest = least(rest, "maybe");
+    if (run.status === "failed" && run.name === "cd") missingFolders.set(commands[index + 1]?.cwd ?? null, run.cwd);
+    rest = least(rest, goesOnAfter(run, previous, ending));
     runs.set(command, run);
     previous = run;
-  });
+  }
   return [...runs.values()];
+}
+
+/** What the script's exit status, and each status that it printed, say about the commands behind them. */
+function weigh(
+  commands: Invocation[],
+  ending: Ending,
+  evidence: Evidence,
+): Record<"proven" | "cleared" | "suspects" | "culprits", Set<Invocation>> {
+  const deciding = commands.filter((command) => command.setsExitCode);
+  const reported = reportedStatuses(commands, evidence.output);
+  const proven = new Set(
+    [ending === "succeeded" ? deciding : [], ...reported.map(({ of, isOk }) => (isOk ? of : []))].flat(),
+  );
+  const unproven = (status: Status): Status => status.filter((command) => !proven.has(command));
+  const failures = [
+    ending === "failed" ? suspectsIn(unproven(deciding), evidence) : [],
+    ...reported.map(({ of, isOk }) => (isOk ? [] : suspectsIn(unproven(of), { ...evidence, exitCode: undefined }))),
+  ];
+  const suspects = new Set(failures.flat());
+  // What fed a failed filter may have failed as well.
+  const isCleared = (command: Invocation): boolean =>
+    !suspects.has(command) && !command.filters.some((filter) => suspects.has(filter));
+  return {
+    proven,
+    suspects,
+    cleared: new Set(ending === "failed" ? deciding.filter(isCleared) : []),
+    culprits: new Set(failures.filter((group) => group.length === 1).flat()),
+  };
+}
+
+function statusOf(hasFailed: boolean, hasSucceeded: boolean): Run["status"] {
+  if (hasFailed) return "failed";
+  return hasSucceeded ? "ok" : "unknown";
+}
+
+function directoryOf({ cwd }: Invocation, missingFolders: Map<string | null, string | null>): string | null {
+  return missingFolders.has(cwd) ? (missingFolders.get(cwd) ?? null) : cwd;
+}
+
+function goesOnAfter(run: Run, previous: Run | undefined, ending: Ending): Run["ran"] {
+  if (run.name !== "exit" || run.ran === "no") return "yes";
+  if (run.ran === "yes") return "no";
+  if (ending === "succeeded") return run.args[0]?.text === "0" ? "maybe" : "yes";
+  return ending === "failed" && !previous?.printsOwnErrors ? "maybe" : "yes";
 }
 
 function least(a: Run["ran"], b: Run["ran"]): Run["ran"] {
@@ -87,10 +134,13 @@ function reached(command: Invocation, required: Run | undefined, previous: Run |
   return required.mayHaveFailed || (QUESTIONS.includes(required.name) && !command.inLoop) ? "maybe" : required.ran;
 }
 
-function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]>, output: string): Invocation[] {
-  const deciding = commands.filter((command) => command.setsExitCode);
+/** The commands behind a failed status that may have caused it. */
+function suspectsIn(status: Status, evidence: Evidence): Invocation[] {
+  const members = new Set(status);
+  const fedFilters = new Set(status.flatMap((command) => command.filters).filter((filter) => members.has(filter)));
+  const deciding = status.filter((command) => !fedFilters.has(command) || !didItsJob(command, evidence));
   const groups = [
-    deciding.filter((command) => complaints.has(command)).slice(0, 1),
+    deciding.filter((command) => evidence.complaints.has(command)).slice(0, 1),
     deciding.filter(
       (command) => !command.printsOwnErrors || (command.hidesErrors && !NEVER_FAILS.includes(command.name)),
     ),
@@ -99,39 +149,16 @@ function suspectsIn(commands: Invocation[], complaints: Map<Invocation, string[]
   const suspects = groups.find((group) => group.length > 0) ?? [];
   // A test runner's verdict shows that the script got as far as its first check.
   const firstCheck = suspects.findIndex((command) => checkKind(command));
-  return firstCheck > 0 && readCheckOutput(output).failedByVerdict ? suspects.slice(firstCheck) : suspects;
+  return firstCheck > 0 && readCheckOutput(evidence.output).failedByVerdict ? suspects.slice(firstCheck) : suspects;
 }
 
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
-function complaintsBy(commands: Invocation[], output: string): Map<Invocation, string[]> {
-  const complaints = new Map<Invocation, string[]>();
-  const byName = groupBy(
-    commands.filter((command) => command.printsOwnErrors),
-    (command) => command.name,
-  );
-  let left = MAX_COMPLAINTS;
-  for (const [line, aboutByShell, speaker, perl] of output.matchAll(ERROR_LINE)) {
-    const isGit = /^(?:fatal:|error: (?:pathspec|patch|corrupt|the following))/.test(line);
-    const named = byName.get(perl ? "perl" : isGit ? "git" : (speaker ?? aboutByShell ?? "")) ?? [];
-    if (named.length === 0 && !aboutByShell) continue;
-    const blamed = [
-      ...named.filter((command) => named.length === 1 || command.args.some((word) => mentions(line, word.text))),
-      ...commands.filter(
-        ({ name, writes }) =>
-          aboutByShell &&
-          (writes.some((word) => word.text === aboutByShell) || (name === aboutByShell && !byName.has(name))),
-      ),
-    ];
-    for (const command of blamed) complaints.set(command, [...(complaints.get(command) ?? []), line]);
-    if (--left === 0) break;
-  }
-  return complaints;
-}
-
-export function mentions(line: string, name: string): boolean {
-  if (!name || name.startsWith("-")) return false;
-  return [" ", "'", "‘", '"', "`"].some((opening) => {
-    const at = line.indexOf(opening + name);
-    return at >= 0 && !/[\w.-]/.test(line.charAt(at + name.length + 1));
-  });
+/** Under `pipefail`, a filter that did not complain is not what failed, unless it is a search that found nothing. */
+function didItsJob({ name, args }: Invocation, { output, exitCode = 1 }: Evidence): boolean {
+  if (output.startsWith(`${name}: `) || output.includes(`\n${name}: `)) return false;
+  if (!SEARCHES.includes(name)) return PASSES_TEXT_ON.includes(name);
+  const options = args.filter(({ text }) => text.startsWith("-")).map(({ text }) => text);
+  if (exitCode !== 1) return true;
+  if (options.some((text) => /^-\w*v/.test(text))) return output.trim() !== "";
+  const sought = args.find(({ text }) => !/^-|^\d+$/.test(text))?.text.split(/\\?\||[()^$]/) ?? [];
+  return !options.some((text) => /^-\w*[qc]/.test(text)) && sought.some((text) => text && output.includes(text));
 }

@@ -27,7 +27,7 @@ export interface SimpleCommand extends Redirects {
 
 export type ShellNode =
   | SimpleCommand
-  | { type: "sequence" | "subshell" | "background" | "loop" | "conditional"; nodes: ShellNode[] }
+  | { type: "sequence" | "subshell" | "background" | "loop" | "condition" | "conditional"; nodes: ShellNode[] }
   | { type: "pipeline"; nodes: ShellNode[]; negated: boolean }
   | { type: "chain"; nodes: ShellNode[]; operators: readonly ("&&" | "||")[] };
 
@@ -70,7 +70,8 @@ function convert(node: bash.SyntaxNode, depth: number): ShellNode {
     case "If":
     case "Elif": {
       const branches = node.type === "If" ? [node.then, ...node.elif, node.else] : [node.then];
-      return { type: "sequence", nodes: [...all([node.clause]), { type: "conditional", nodes: all(branches) }] };
+      const condition: ShellNode = { type: "condition", nodes: all([node.clause]) };
+      return { type: "sequence", nodes: [condition, { type: "conditional", nodes: all(branches) }] };
     }
     case "Case":
       return { type: "conditional", nodes: all(node.items.map((item) => item.body)) };
@@ -117,7 +118,6 @@ function simpleCommand(command: bash.Command, depth: number): SimpleCommand {
   };
 }
 
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
 function redirectsOf(redirections: readonly bash.Redirection[]): Redirects {
   const redirects: Redirects = { writes: [], reads: [], hidesErrors: false };
   for (const redirect of redirections) {
@@ -125,13 +125,18 @@ function redirectsOf(redirections: readonly bash.Redirection[]): Redirects {
       redirects.input = redirect.operator === "<<-" ? redirect.body.text.replace(/^\t+/gm, "") : redirect.body.text;
     } else if (redirect.type === "HereString") {
       redirects.input = redirect.target?.value;
-    } else if (redirect.target && !(redirect.operator.endsWith("&") && /^(?:\d+-?|-)$/.test(redirect.target.value))) {
-      (redirect.operator.startsWith("<") ? redirects.reads : redirects.writes).push(...expand(redirect.target));
-      const isStderr = redirect.descriptor?.type === "FileDescriptor" && redirect.descriptor.value === 2;
-      redirects.hidesErrors ||= isStderr || redirect.operator.startsWith("&");
+    } else {
+      addFile(redirects, redirect);
     }
   }
   return redirects;
+}
+
+function addFile(redirects: Redirects, { target, operator, descriptor }: bash.Redirect): void {
+  if (!target || (operator.endsWith("&") && /^(?:\d+-?|-)$/.test(target.value))) return;
+  (operator.startsWith("<") ? redirects.reads : redirects.writes).push(...expand(target));
+  const isStderr = descriptor?.type === "FileDescriptor" && descriptor.value === 2;
+  redirects.hidesErrors ||= isStderr || operator.startsWith("&");
 }
 
 /** `app/[id]/page.tsx` matches nothing as a pattern, so Bash passes it on as typed. */
