@@ -26,3 +26,16 @@ export function contentText(content: unknown): string {
     .flatMap((block) => (block.type === "text" && typeof block.text === "string" ? [block.text] : []))
     .join("\n");
 }
+
+/** The object that a text holds as JSON, or one with no fields. */
+export function jsonFields(text: string): Fields {
+  try {
+    return /^\s*\{/.test(text) ? JSON.parse(text) : {};
+  } catch {
+    return {};
+  }
+}
+
+export function asNumber(value: unknown): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}

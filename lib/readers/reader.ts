@@ -4,8 +4,13 @@ import type { Fields } from "./fields.ts";
 /** A log's parsed lines, read as they are asked for. */
 export type Lines = Iterable<Fields>;
 
-/** Opens another log of the same agent by its id, or only its first `bytes`. Undefined if there is none. */
-export type OpenRelated = (id: string, bytes?: number) => Lines | undefined;
+/** The other logs that a session's log refers to. */
+export interface Related {
+  /** A sub-agent's or an earlier session's log by its id, or only its first `bytes`. Undefined if there is none. */
+  open(id: string, bytes?: number): Lines | undefined;
+  /** The logs that are filed as this session's sub-agents, each with the name of its folder. */
+  subagents(): { id: string; folder: string }[];
+}
 
 /** What a list of sessions shows of one. */
 export interface Glance {
@@ -23,7 +28,10 @@ export interface Reader {
   label: string;
   /** True for a line that only this agent writes, and that comes early in its logs. */
   recognises(line: Fields): boolean;
-  /** Takes no more lines from the log's start than it needs. `end` has its last few. */
-  glance(start: Lines, end: Lines): Glance;
-  read(lines: Lines, openRelated: OpenRelated): SessionRecord;
+  /** Takes only the lines of `start` that it needs; `end` has its last few. It may stop at a directory that is not wanted. */
+  glance(start: Lines, end: Lines, isWanted: (directory: string) => boolean): Glance;
+  read(lines: Lines, related: Related): SessionRecord;
 }
+
+/** The title of a session whose first message has no words of the user's. */
+export const NO_WORDS = "(no words)";

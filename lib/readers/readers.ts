@@ -1,9 +1,11 @@
 import type { Agent } from "../core/record/record.ts";
+import { claudeCodeReader } from "./claude-code/reader.ts";
+import { codexReader } from "./codex/reader.ts";
 import type { Fields } from "./fields.ts";
 import { piReader } from "./pi/reader.ts";
 import type { Reader } from "./reader.ts";
 
-export const READERS = { pi: piReader } as Record<Agent, Reader>;
+export const READERS: Record<Agent, Reader> = { pi: piReader, "claude-code": claudeCodeReader, codex: codexReader };
 
 export const AGENTS = Object.keys(READERS) as Agent[];
 

@@ -60,6 +60,8 @@ export interface UserStep extends StepBase {
   images: number;
   skill?: Skill;
   handoff?: string;
+  /** The arguments of a built-in command, as in `/model opus`: the user's words, but no request to the model. */
+  isAside?: true;
 }
 
 /** A question that a tool put to the user. With nothing chosen or typed, it got no answer. */

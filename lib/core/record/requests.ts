@@ -27,7 +27,7 @@ function turnsOf(steps: Step[]): { messages: UserStep[]; answered: boolean }[] {
     if (step.kind === "reply") {
       isInterrupted = step.end === "interrupted";
       if (turn && step.end === "done") turn.answered = true;
-    } else if (step.kind === "user") {
+    } else if (step.kind === "user" && !step.isAside) {
       if (turn && !turn.answered && !isInterrupted) turn.messages.push(step);
       else turns.push({ messages: [step], answered: false });
       isInterrupted = false;

@@ -41,11 +41,12 @@ export async function listLogs({ directory, agent, limit = Infinity, except }: L
   const spellings = [...new Set([resolve(directory), realPath(directory)])];
   const files = newestFirst(agent ? [agent] : AGENTS, (each) => spellings.flatMap(PLACES[each].near));
   const found = new Map<string, LogInfo>();
-  const describe = describer();
+  const isHere = (other: string): boolean => other !== "" && realPath(other) === spellings.at(-1);
+  const describe = describer(isHere);
   for (const file of files) {
     if (found.size >= limit) break;
     const log = file.path === except ? undefined : attempt(() => describe(file));
-    if (!log?.title || log.isSubagent || realPath(log.directory) !== spellings.at(-1)) continue;
+    if (!log?.title || log.isSubagent || !isHere(log.directory)) continue;
     // Codex starts a new file when a session is rolled back, and the old one stays.
     if (!found.has(log.id)) found.set(log.id, withoutMark(log));
   }
@@ -107,12 +108,18 @@ function newestFirst(agents: Agent[], pathsOf: (agent: Agent) => string[]): LogF
   return files.sort((a, b) => b.modified - a.modified || b.path.localeCompare(a.path));
 }
 
-function describer(): (file: LogFile) => LogInfo & { isSubagent: boolean } {
+function describer(
+  isWanted: (directory: string) => boolean = () => true,
+): (file: LogFile) => LogInfo & { isSubagent: boolean } {
   const titles = new Map<Agent, Map<string, string> | undefined>();
   return (file) => {
     const { agent, path } = file;
     if (!titles.has(agent)) titles.set(agent, PLACES[agent].titles?.());
-    const glance = READERS[agent].glance(jsonLines(path, { end: START_BYTES }), jsonLines(path, { start: -END_BYTES }));
+    const glance = READERS[agent].glance(
+      jsonLines(path, { end: START_BYTES }),
+      jsonLines(path, { start: -END_BYTES }),
+      isWanted,
+    );
     const title = printable(titles.get(agent)?.get(glance.id) || glance.title).slice(0, 4000);
     return { ...file, ...glance, title: clipEnd(oneLine(scrubberFor([title])(title)), TITLE_LENGTH) };
   };

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Agent } from "../../core/record/record.ts";
 import { asText } from "../../readers/fields.ts";
 import { expandHome } from "../files.ts";
@@ -14,8 +14,10 @@ interface Place {
   near(directory: string): string[];
   /** The logs of any directory. */
   all(directory: string): string[];
-  /** The log of a sub-agent of the session at `path`, or of the session that it continues. */
-  related?(path: string, id: string): string | undefined;
+  /** Where the logs that the one at `path` refers to may be, the likeliest first. Their names end with their ids. */
+  related?(path: string): (() => string[])[];
+  /** The logs that are filed as the sub-agents of the one at `path`. */
+  subagents?(path: string): string[];
   /** Session names by id, where they are kept outside the logs. */
   titles?(): Map<string, string>;
 }
@@ -43,21 +45,18 @@ export const PLACES: Record<Agent, Place> = {
       return folders.flatMap((name) => logsIn(join(claudeRoot(), name)));
     },
     all: () => logsIn(claudeRoot(), 1),
-    related: (path, id) =>
-      [...logsIn(join(path.replace(/\.jsonl$/i, ""), "subagents"), 2), ...logsIn(dirname(path))].find(
-        (file) => basename(file) === `agent-${id}.jsonl`,
-      ),
+    // A fork's sub-agents are filed with the session that started them.
+    related: (path) => [() => claudeSubagents(path), () => logsIn(dirname(path)), () => logsIn(dirname(path), 2)],
+    subagents: claudeSubagents,
   },
   codex: {
     root: () => join(codexHome(), "sessions"),
     near: () => logsIn(join(codexHome(), "sessions"), 3),
     all: () => codexLogs(codexHome()),
-    related(path, id) {
-      const named = (files: string[]): string | undefined =>
-        files.find((file) => file !== path && file.replace(/\.jsonl(?:\.zst)?$/, "").endsWith(id));
+    related(path) {
       // A log that was named by its path may lie in another home than ours.
       const ownHome = /^(.*)[\\/](?:archived_)?sessions[\\/]/.exec(path)?.[1];
-      return named(logsIn(dirname(path))) ?? named(codexLogs(ownHome ?? codexHome()));
+      return [() => logsIn(dirname(path)), () => codexLogs(ownHome ?? codexHome())];
     },
     titles() {
       const index = join(codexHome(), "session_index.jsonl");
@@ -86,6 +85,10 @@ function claudeRoot(): string {
   return join(folderFrom("CLAUDE_CONFIG_DIR", ".claude"), "projects");
 }
 
+function claudeSubagents(path: string): string[] {
+  return logsIn(join(path.replace(/\.jsonl$/i, ""), "subagents"), 2);
+}
+
 function codexHome(): string {
   return folderFrom("CODEX_HOME", ".codex");
 }
@@ -96,8 +99,7 @@ function codexLogs(home: string): string[] {
 
 /** The logs in a folder, and in those up to `depth` levels below it. */
 function logsIn(folder: string, depth: number = 0): string[] {
-  const names = new Set(namesIn(folder));
-  return [...names].flatMap((name) => {
+  return namesIn(folder).flatMap((name) => {
     if (name.endsWith(".jsonl")) return [join(folder, name)];
     return depth > 0 ? logsIn(join(folder, name), depth - 1) : [];
   });

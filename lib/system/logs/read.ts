@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, dirname, resolve, sep } from "node:path";
 import type { Agent, SessionRecord } from "../../core/record/record.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { plural } from "../../core/text/text.ts";
-import type { Lines } from "../../readers/reader.ts";
+import type { Lines, Related } from "../../readers/reader.ts";
 import { agentOf, READERS } from "../../readers/readers.ts";
 import { errorCode, expandHome, fileProblem } from "../files.ts";
 import { jsonLines } from "./lines.ts";
@@ -19,13 +19,41 @@ export async function readLog(file: string): Promise<SessionRecord> {
   const path = resolve(expandHome(file));
   const agent = agentOfFile(path);
   const problems: string[] = [];
-  const record = READERS[agent].read(notingDamage(path, "the log", problems), (id, bytes) => {
-    const related = PLACES[agent].related?.(path, id);
-    if (!related || !attempt(() => agentOfFile(related))) return undefined;
-    return notingDamage(related, basename(related), problems, bytes);
-  });
+  const record = READERS[agent].read(notingDamage(path, "the log", problems), relatedTo(path, agent, problems));
   const title = PLACES[agent].titles?.().get(record.source.id) || record.source.title;
-  return { ...record, source: { ...record.source, logPath: path, title }, problems: [...problems, ...record.problems] };
+  return {
+    ...record,
+    source: { ...record.source, logPath: path, title },
+    problems: [...new Set([...problems, ...record.problems])],
+  };
+}
+
+function relatedTo(path: string, agent: Agent, problems: string[]): Related {
+  const { related, subagents } = PLACES[agent];
+  const listed: string[][] = [];
+  const find = (id: string): string | undefined => {
+    const isNamed = (file: string): boolean =>
+      file !== path && ["-", "_", sep].some((before) => file.endsWith(`${before}${id}.jsonl`));
+    for (const [place, list] of (related?.(path) ?? []).entries()) {
+      listed[place] ??= list();
+      const file = listed[place].find(isNamed);
+      if (file) return file;
+    }
+    return undefined;
+  };
+  return {
+    open(id, bytes) {
+      const file = find(id);
+      return file && attempt(() => agentOfFile(file)) === agent
+        ? notingDamage(file, basename(file), problems, bytes)
+        : undefined;
+    },
+    subagents: () =>
+      (subagents?.(path) ?? []).map((file) => ({
+        id: basename(file, ".jsonl").replace(/^agent-/, ""),
+        folder: basename(dirname(file)),
+      })),
+  };
 }
 
 /** Throws, with the cause, unless it is a log that we can read. */
@@ -36,6 +64,7 @@ export function agentOfFile(path: string): Agent {
     if (!info.isFile()) throw refusal(`it is ${info.isDirectory() ? "a folder" : "not a file"}. Name a .jsonl log`);
     if (info.size === 0) throw refusal("it is empty");
     if (info.size > MAX_LOG_BYTES) throw refusal(`it is over ${MAX_LOG_BYTES / 1e9} GB, the limit for a session log`);
+    if (path.endsWith(".zst")) throw refusal("it is compressed. Unpack it with `zstd -d`, and name the .jsonl file");
     const agent = firstAgent(path);
     if (agent) return agent;
     throw refusal("it is not a session log of Pi, Claude Code or Codex. Those are .jsonl files in UTF-8");
