@@ -2,7 +2,14 @@ import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-wor
 import type { Runtime } from "../lib/pi/runtime.ts";
 import { registerEntryViews } from "../lib/pi/startup/entry-views.ts";
 import { watchRequests } from "../lib/pi/startup/last-request.ts";
-import { completeOptions, completeVerbs, DESCRIPTIONS, FLAGS } from "../lib/pi/startup/verbs.ts";
+import {
+  completeOptions,
+  completeVerbs,
+  DESCRIPTIONS,
+  FLAGS,
+  LOOKS_LIKE_OURS,
+  VERBS,
+} from "../lib/pi/startup/verbs.ts";
 
 /** Lets Pi finish starting before the meter and the triggers load. */
 const WAKE_DELAY_MS = 100;
@@ -18,11 +25,13 @@ export default function handoff(pi: ExtensionAPI): void {
 
   registerEntryViews(pi);
   for (const { name, description } of FLAGS) pi.registerFlag(name, { type: "string", description });
-  pi.registerCommand("handoff:copy", {
-    description: DESCRIPTIONS.copy,
-    getArgumentCompletions: completeOptions,
-    handler: async (args, ctx) => (await wake(ctx)).command(`copy ${args}`, ctx),
-  });
+  for (const { name, does, makes } of VERBS.slice(1)) {
+    pi.registerCommand(`handoff:${name}`, {
+      description: does,
+      getArgumentCompletions: makes && completeOptions,
+      handler: async (args, ctx) => (await wake(ctx)).command(`${name} ${args}`, ctx),
+    });
+  }
   pi.registerCommand("handoff", {
     description: DESCRIPTIONS.handoff,
     getArgumentCompletions: completeVerbs,
@@ -44,7 +53,7 @@ export default function handoff(pi: ExtensionAPI): void {
   });
   pi.on("input", async (event, ctx) => {
     // During a switch `ctx` may be stale, so it is not touched once the runtime is there.
-    const awake = await (runtime ?? (ctx.hasUI ? wake(ctx) : undefined));
+    const awake = await (runtime ?? (ctx.hasUI || LOOKS_LIKE_OURS.test(event.text) ? wake(ctx) : undefined));
     return (await awake?.takesInput(event)) ? { action: "handled" } : undefined;
   });
   pi.on("before_agent_start", async (event, ctx) => {

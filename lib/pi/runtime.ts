@@ -9,6 +9,7 @@ import { registerAgentTool } from "./commands/agent-tool.ts";
 import type { CommandHost } from "./commands/command.ts";
 import { Dispatcher } from "./commands/dispatch.ts";
 import { runVerb } from "./commands/handlers.ts";
+import { takesStrayCommand } from "./commands/stray-command.ts";
 import { Inbox } from "./session/inbox.ts";
 import { Session, type Wiring } from "./session/session.ts";
 import { announceNote, receive, receiveQueued } from "./switch/arrival.ts";
@@ -83,6 +84,7 @@ export class Runtime implements CommandHost {
   /** True when the message is held for the next session. */
   async takesInput(event: InputEvent): Promise<boolean> {
     if (event.source !== "extension") this.checkpoints.triggers.userReturned();
+    if (await takesStrayCommand(this, event, (input, ctx) => this.command(input, ctx))) return true;
     if (inbox.intercept(event)) return true;
     if (event.streamingBehavior && !this.session.closed.aborted) await receiveQueued(this.session, event.text);
     return false;

@@ -1,39 +1,48 @@
 import { appendFile, mkdir, readdir, readFile, realpath, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { UserFacingError } from "../core/text/errors.ts";
 import { oneLine } from "../core/text/text.ts";
-import { fileProblem, PRIVATE, sha256, writeAtomically } from "./files.ts";
+import { fileProblem, PRIVATE, sha256, type WriteOptions, writeAtomically } from "./files.ts";
+import { parseObject } from "./logs/lines.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
 const receiptSchema = z.object({ version: z.literal(1), path: z.string(), session: z.string(), sha256: z.string() });
 
-/** Gives the path. Never writes over another file. */
-export async function saveHandoff(folder: string, words: string[], text: string): Promise<string> {
+/** Names for a file in the handoff folder: the first, and others for when that is taken. */
+export function datedNames(folder: string, words: string[]): (copy: number) => string {
   const now = new Date();
   const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
   const stamp = `${local.slice(0, 10)}-${local.slice(11, 13)}${local.slice(14, 16)}`;
-  for (let copy = 1; ; copy++) {
-    const slug = copy === 1 ? words : [...words.slice(0, 4), copy];
-    const path = join(folder, `${stamp}-${slug.join("-")}.md`);
-    if (await writeAtomically(path, `${text}\n`)) return path;
-  }
+  return (copy) => join(folder, `${stamp}-${(copy === 1 ? words : [...words.slice(0, 4), copy]).join("-")}.md`);
 }
 
-export async function listSaved(folder: string): Promise<{ path: string; createdAt: number }[]> {
-  const names = (await readdir(folder).catch(() => [])).filter((name) => /\.md$/i.test(name));
-  const found = await Promise.all(
-    names.map(async (name) => {
-      const path = join(folder, name);
-      const info = await stat(path).catch(() => undefined);
-      if (!info?.isFile()) return [];
-      // A clone or an edit resets the file's own time, so the name comes first.
-      const named = new Date(name.replace(/^(\d{4}-\d\d-\d\d)-(\d\d)(\d\d).*|.*/s, "$1T$2:$3")).getTime();
-      const isOwnTime = Number.isNaN(named) || (info.mtimeMs >= named && info.mtimeMs < named + 60_000);
-      return [{ path, createdAt: isOwnTime ? info.mtimeMs : named }];
-    }),
-  );
-  return found.flat();
+export function numberedNames(path: string): (copy: number) => string {
+  return (copy) => (copy === 1 ? path : path.replace(/\.md$/i, `-${copy}$&`));
+}
+
+/** Gives the path. Without `replace`, it takes the first name that is free. */
+export async function saveHandoff(
+  names: (copy: number) => string,
+  text: string,
+  options: WriteOptions,
+): Promise<string> {
+  for (let copy = 1; ; copy++) if (await writeAtomically(names(copy), `${text}\n`, options)) return names(copy);
+}
+
+export async function listSaved(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch(() => []);
+  return names.filter((name) => /\.md$/i.test(name)).map((name) => join(folder, name));
+}
+
+/** Undefined unless it is a file. */
+export async function savedAt(path: string): Promise<{ path: string; createdAt: number } | undefined> {
+  const info = await stat(path).catch(() => undefined);
+  if (!info?.isFile()) return undefined;
+  // A clone or an edit resets the file's own time, so the name comes first.
+  const named = new Date(basename(path).replace(/^(\d{4}-\d\d-\d\d)-(\d\d)(\d\d).*|.*/s, "$1T$2:$3")).getTime();
+  const isOwnTime = Number.isNaN(named) || (info.mtimeMs >= named && info.mtimeMs < named + 60_000);
+  return { path, createdAt: isOwnTime ? info.mtimeMs : named };
 }
 
 export async function readSaved(path: string): Promise<string> {
@@ -61,7 +70,9 @@ export async function keepReceipt(receipts: string, path: string, session: strin
     sha256: fingerprint(text),
   };
   await mkdir(dirname(receipts), { recursive: true, mode: PRIVATE.folder });
-  await appendFile(receipts, `${JSON.stringify(receipt)}\n`, { mode: PRIVATE.file });
+  // After a write that was cut short, this line must not become the end of that one.
+  const isTorn = /[^\n]/.test((await readFile(receipts, "utf8").catch(() => "")).slice(-1));
+  await appendFile(receipts, `${isTorn ? "\n" : ""}${JSON.stringify(receipt)}\n`, { mode: PRIVATE.file });
 }
 
 /** True for a file that we wrote, edited since or not, and for an unchanged copy of one. */
@@ -72,13 +83,13 @@ export async function hasReceipt(
   text: string,
 ): Promise<boolean> {
   const [real, content] = [await realpath(path), fingerprint(text)];
+  return (await readReceipts(receipts)).some(
+    (receipt) =>
+      receipt.sha256 === content || (receipt.path === real && receipt.session === (session ?? receipt.session)),
+  );
+}
+
+export async function readReceipts(receipts: string): Promise<z.infer<typeof receiptSchema>[]> {
   const lines = (await readFile(receipts, "utf8").catch(() => "")).split("\n");
-  return lines.some((line) => {
-    try {
-      const receipt = receiptSchema.parse(JSON.parse(line));
-      return receipt.sha256 === content || (receipt.path === real && receipt.session === (session ?? receipt.session));
-    } catch {
-      return false;
-    }
-  });
+  return lines.flatMap((line) => receiptSchema.safeParse(parseObject(line.trim())).data ?? []);
 }

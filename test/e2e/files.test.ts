@@ -160,7 +160,7 @@ describe("/handoff park", () => {
     pi.onDialog = ({ options }) => options.at(-1);
     await pi.command("/handoff resume");
     expect(pi.ui("select")[0].options.join("\n")).toMatch(
-      /^1\. Parked.*\(used\).*\n2\. docs\/handoffs.*\n3\. Parked.*\(replaced\)/,
+      /^1\. NEWER .*used note\n2\. Add CSV .*file\n3\. OLDER .*replaced note$/,
     );
     expect((await until(() => box.model.turns[1])).text).toContain("OLDER");
   });

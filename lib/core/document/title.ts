@@ -1,4 +1,18 @@
-import { oneLine } from "../text/text.ts";
+import { scrubByShape } from "../text/redact.ts";
+import { clipEnd, oneLine, printable } from "../text/text.ts";
+
+const TITLE_LENGTH = 80;
+
+/** A name for a handoff's work: the first sentence of the goal that the user gave, or else of the one that it tells. */
+export function titleOf(handoff: string, goal: string = ""): string | undefined {
+  const line = [oneLine(goal), ...titlesOf(handoff)].find(Boolean);
+  if (!line) return undefined;
+  const plain = scrubByShape(printable(line))
+    .replace(/(?<!\S)\*\*(\S.*?)\*\*|`/g, "$1")
+    .replace(/^the user (?:wants|asked|asks|would like) to (\p{L})/iu, (_intro, first: string) => first.toUpperCase());
+  const sentence = /^.{12,}?(?:(?<!\b\p{L}|\betc|\bvs)\.(?= )|[。！？])/u.exec(plain)?.[0] ?? plain;
+  return clipEnd(sentence.replace(/[.。]$/, "").trim(), TITLE_LENGTH) || undefined;
+}
 
 /** Lines of a handoff that could name its work, the best first. */
 export function titlesOf(handoff: string): string[] {

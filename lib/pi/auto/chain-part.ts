@@ -12,6 +12,7 @@ import { contentText } from "../../readers/fields.ts";
 import { arrivalEntry, type Chain, entry, storedEntries } from "../../readers/pi/entries.ts";
 import { fileProblem, sha256, writeAtomically } from "../../system/files.ts";
 import { queueCheckpoint } from "../checkpoint/queue.ts";
+import { ownPath } from "../session/own-path.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import { requestRecord } from "../switch/request-record.ts";
@@ -40,7 +41,7 @@ export async function writeNextPart(session: Session, request: CommandRequest): 
   try {
     // Its own ignore file keeps the folder out of git without touching the user's.
     for (const [name, text] of Object.entries({ ".gitignore": "*", ...notes }))
-      await writeAtomically(join(folder, name), `${text}\n`, { replace: true });
+      await writeAtomically(join(folder, name), `${text}\n`, { replace: true, staging: ownPath("staging") });
   } catch (error) {
     throw new UserFacingError(`the notes could not be written in ${folder}: ${fileProblem(error)}`);
   }

@@ -14,9 +14,10 @@ export function idleCommandOf(session: Session): IdleCommand {
   if (problem) return { problem };
   const [, name = "", args = ""] = /^\/(\S+)\s*(.*)$/s.exec(settings.idleCommand) ?? [];
 
-  if (name.toLowerCase() === "handoff" || name === session.commandName()) {
+  const spelled = /^handoff(?::([a-z]+))?$/i.exec(name);
+  if (spelled || name === session.commandName()) {
     try {
-      const own = parseCommand(args);
+      const own = parseCommand(`${spelled?.[1] ?? ""} ${args}`);
       if (own.kind === "command" && OWN_VERBS.includes(own.verb.name) && !own.request.review) return own;
       return {
         problem: `handoff.idleCommand cannot be ${settings.idleCommand}; of our own commands it takes /handoff, /handoff save and /handoff park`,

@@ -1,4 +1,5 @@
 import { makeHandoff } from "../../core/pipeline/make-handoff.ts";
+import type { SessionRecord } from "../../core/record/record.ts";
 import { lastContextEntryId } from "../../readers/pi/branch.ts";
 import { pinChanges } from "../../readers/pi/checkpoints.ts";
 import type { Checkpoint } from "../../readers/pi/entries.ts";
@@ -10,20 +11,48 @@ import type { RunningRequest } from "../startup/command-request.ts";
 import { load } from "../startup/load.ts";
 import { writerFor } from "./reusable.ts";
 
-export interface Created {
-  checkpoint: Checkpoint;
+/** The part of a checkpoint that does not tie it to the open session. */
+export type Written = Pick<Checkpoint, "text" | "repository" | "files" | "route" | "goal" | "withdrawn">;
+
+interface Outcome {
   writing: Writing;
   warnings: string[];
 }
 
-export async function createCheckpoint(session: Session, request: RunningRequest): Promise<Created> {
+export async function createCheckpoint(
+  session: Session,
+  request: RunningRequest,
+): Promise<Outcome & { checkpoint: Checkpoint }> {
   const branch = session.branch();
   const writer = writerFor(session, request);
+  const { written, writing, warnings } = await writeFrom(session, request, recordOf(session), session.ctx.cwd);
+  const checkpoint: Checkpoint = {
+    version: 1,
+    ...written,
+    trigger: request.trigger,
+    createdAt: Date.now(),
+    basis: lastContextEntryId(branch),
+    pins: pinChanges(branch),
+    edited: false,
+    brief: request.brief,
+    writer: writing.draft.kind === "written" ? writer : undefined,
+    failed: writing.draft.kind === "failed" || undefined,
+    verb: request.verb,
+  };
+  return { checkpoint, writing, warnings };
+}
+
+/** Makes the handoff of any session, with one of Pi's models. `directory` is where its work lies. */
+export async function writeFrom(
+  session: Session,
+  request: RunningRequest,
+  record: SessionRecord,
+  directory: string,
+): Promise<Outcome & { written: Written }> {
   let writing: Writing = { draft: { kind: "skipped" }, spent: [] };
-  const record = recordOf(session);
   const { text, repository, handoff, draft, withdrawn, warnings } = await makeHandoff({
     record,
-    disk: openDisk(record.source, session.ctx.cwd),
+    disk: openDisk(record.source, directory),
     goal: request.text,
     brief: request.brief === true,
     async writeStory(commission) {
@@ -33,23 +62,13 @@ export async function createCheckpoint(session: Session, request: RunningRequest
       return writing.draft;
     },
   });
-  const checkpoint: Checkpoint = {
-    version: 1,
+  const written: Written = {
     text,
     repository,
     files: handoff.files.reduce((sum, file) => sum + (file.count ?? 1), 0),
     route: draft.kind === "written" ? draft.route : "facts",
-    trigger: request.trigger,
-    createdAt: Date.now(),
-    basis: lastContextEntryId(branch),
     goal: handoff.goal,
-    pins: pinChanges(branch),
     withdrawn,
-    edited: false,
-    brief: request.brief,
-    writer: draft.kind === "written" ? writer : undefined,
-    failed: draft.kind === "failed" || undefined,
-    verb: request.verb,
   };
-  return { checkpoint, writing: { ...writing, draft }, warnings };
+  return { written, writing: { ...writing, draft }, warnings };
 }

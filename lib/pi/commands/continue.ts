@@ -1,45 +1,37 @@
-import { Cancelled, UserFacingError } from "../../core/text/errors.ts";
 import { queueCheckpoint } from "../checkpoint/queue.ts";
+import { findModel } from "../model/find-model.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
-import { holdMessages, releaseMessages, returnToEditor } from "../switch/messages.ts";
+import { successorName, usersName } from "../switch/names.ts";
 import { requestRecord } from "../switch/request-record.ts";
 import { openSuccessor } from "../switch/successor.ts";
 import type { CommandHost } from "./command.ts";
+import { holdingMessages, startWith } from "./leaving.ts";
 
 export async function run(host: CommandHost, request: CommandRequest): Promise<void> {
   const { session } = host;
   const ctx = await host.commandContext();
+  const named = request.model ? findModel(ctx, request.model) : undefined;
   const seen = session.branch().length;
-  holdMessages(session);
-  try {
+  await holdingMessages(session, async () => {
     const { checkpoint, summary, warnings, successorModel } = await queueCheckpoint(session, {
       ...request,
       verb: "continue",
     });
-    const isFactsOnly = checkpoint.route === "facts";
-    if (isFactsOnly && !ctx.hasUI) {
-      throw new UserFacingError(
-        "A facts-only handoff is not started unread, and print mode has no editor. Use /handoff:copy --no-model to see it.",
-      );
-    }
     const parentFile = ctx.sessionManager.getSessionFile();
     request.progress?.end();
     await openSuccessor(session, ctx, {
       from: ctx.sessionManager.getSessionId(),
       parentFile,
-      name: session.name(),
+      ...successorName(usersName(session), checkpoint.text, checkpoint.goal),
       requests: requestRecord(session.branch(), request.text),
-      model: successorModel,
+      model: successorModel ?? named,
       seen,
-      start: { kind: isFactsOnly ? "editor" : "prompt", text: checkpoint.text },
       warnings,
-      notice: isFactsOnly
-        ? `The facts-only handoff is in the editor (${summary}). Read it, then press Enter to start.`
-        : `Continuing in a new session: ${summary}.${parentFile ? " The old one is in /resume." : ""}`,
+      ...startWith(session, checkpoint, {
+        summary,
+        started: `Continuing in a new session: ${summary}.${parentFile ? " The old one is in /resume." : ""}`,
+        inPrintMode: "Use /handoff:copy --no-model to see it.",
+      }),
     });
-  } catch (error) {
-    if (error instanceof Cancelled) returnToEditor(session);
-    else if (!session.closed.aborted) void releaseMessages(session);
-    throw error;
-  }
+  });
 }

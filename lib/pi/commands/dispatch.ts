@@ -1,10 +1,11 @@
 import { type ExtensionCommandContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import { Cancelled, UserFacingError } from "../../core/text/errors.ts";
+import { oneLine } from "../../core/text/text.ts";
 import { parseCommand } from "../session/parse-command.ts";
 import { showProgress } from "../session/progress.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import { load } from "../startup/load.ts";
-import type { Verb } from "../startup/verbs.ts";
+import { LOOKS_LIKE_OURS, type Verb } from "../startup/verbs.ts";
 import type { CommandHost } from "./command.ts";
 import { runVerb } from "./handlers.ts";
 
@@ -67,7 +68,8 @@ export class Dispatcher {
 /** `pi -p` may be given several prompts, and the later ones need the session that they were meant for. */
 function isLastPrompt(input: string): boolean {
   const last = parseArgs(process.argv.slice(2)).messages.at(-1) ?? "";
-  return last.replace(/^\/handoff(?::\d+)?[: ]?/, "").trim() === input.trim() && last.startsWith("/handoff");
+  const typed = last.replace(/^\/handoff:\d+/, "/handoff");
+  return LOOKS_LIKE_OURS.test(typed) && oneLine(typed.replace(LOOKS_LIKE_OURS, "")) === oneLine(input);
 }
 
 /** Print mode ends by printing the session's last reply, however old, and by failing if that was an error. */

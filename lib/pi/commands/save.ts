@@ -1,22 +1,27 @@
-import { relative } from "node:path";
+import { dirname, relative } from "node:path";
 import { slugWords } from "../../core/document/slug.ts";
 import { titlesOf } from "../../core/document/title.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { fileProblem } from "../../system/files.ts";
-import { keepReceipt, saveHandoff } from "../../system/saved-files.ts";
+import { datedNames, keepReceipt, numberedNames, saveHandoff } from "../../system/saved-files.ts";
 import { queueCheckpoint } from "../checkpoint/queue.ts";
 import { stillInSession } from "../checkpoint/store.ts";
 import { handoffFolder } from "../session/handoff-folder.ts";
 import { ownPath } from "../session/own-path.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
+import { usersName } from "../switch/names.ts";
 import type { CommandHost } from "./command.ts";
+import { saveTarget } from "./save-target.ts";
 
 export async function run({ session }: CommandHost, request: CommandRequest): Promise<void> {
   const { ctx } = session;
-  const folder = await handoffFolder(ctx, session.settings().directory);
+  const target = request.file ? await saveTarget(session, request.file, request) : undefined;
+  const folder = target ? dirname(target.path) : await handoffFolder(ctx, session.settings().directory);
   const { checkpoint, summary } = await queueCheckpoint(session, { ...request, verb: "save" });
-  const words = slugWords([checkpoint.goal, session.name(), ...titlesOf(checkpoint.text)]);
-  const path = await saveHandoff(folder, words, checkpoint.text).catch(async (error) => {
+  const words = slugWords([checkpoint.goal, usersName(session), ...titlesOf(checkpoint.text)]);
+  const names = target ? numberedNames(target.path) : datedNames(folder, words);
+  const options = { replace: target?.replace, staging: ownPath("staging") };
+  const path = await saveHandoff(names, checkpoint.text, options).catch(async (error) => {
     throw new UserFacingError(
       `Could not write the handoff in ${folder}: ${fileProblem(error)}. ${await stillInSession(session, checkpoint, "save")}`,
     );

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, resolve } from "node:path";
 import { type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { UserFacingError } from "../../core/text/errors.ts";
-import { expandHome } from "../../system/files.ts";
+import { expandHome, isWithin } from "../../system/files.ts";
 import { projectRoot } from "../../system/git.ts";
 import { keyNamed } from "./settings.ts";
 
@@ -16,11 +16,15 @@ export async function handoffFolder(ctx: ExtensionContext, directory: string): P
     Object.keys((settings as { handoff?: object }).handoff ?? {}).some((name) => keyNamed(name) === "directory");
   if (setsIt(scopes.getGlobalSettings()) && !setsIt(scopes.getProjectSettings())) return folder;
 
-  let existing = folder;
-  while (!existsSync(existing)) existing = dirname(existing);
-  const fromRoot = relative(await realpath(root), await realpath(existing));
-  if (fromRoot.split(sep)[0] !== ".." && !isAbsolute(fromRoot)) return folder;
+  if (await staysInside(root, folder)) return folder;
   throw new UserFacingError(
     `handoff.directory (${directory}) leads outside the project. It must stay inside the project, unless you set it in your user settings.`,
   );
+}
+
+/** Also where a symbolic link is on the way. `path` need not exist yet. */
+export async function staysInside(root: string, path: string): Promise<boolean> {
+  let existing = path;
+  while (!existsSync(existing)) existing = dirname(existing);
+  return isWithin(await realpath(root), await realpath(existing));
 }

@@ -80,7 +80,7 @@ function command(verb: Verb, options: Options, text: string): ParsedCommand {
   const request: CommandRequest = {
     ...options,
     ...(file && { file: unquote(file).replaceAll("\\ ", " ") }),
-    text: verb.makes ? unquote(text.slice(taken.length)) : text,
+    text: verb.makes && verb.name !== "from" ? unquote(text.slice(taken.length)) : text,
     trigger: "command",
   };
   refuseClashes(verb, request);
@@ -91,6 +91,10 @@ export function refuseClashes(verb: Verb, { text, last, redo, noModel, model, br
   if (!verb.makes && (last || redo || noModel || brief || review))
     throw new UserFacingError(
       `/handoff ${verb.name} writes no handoff, so ${verb.leaves ? "its only option is --model" : "it has no options"}.`,
+    );
+  if (last && verb.name === "from")
+    throw new UserFacingError(
+      "/handoff from writes a new handoff, so it cannot go with --last. /handoff resume lists the earlier ones.",
     );
   // Where a new session follows, the named model still has something to do.
   const writer = model && !verb.leaves && "--model";

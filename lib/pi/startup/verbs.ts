@@ -20,6 +20,14 @@ export const VERBS: Verb[] = [
   { name: "save", takes: "[x.md] [goal]", does: "Write a handoff to a file", makes: true },
   { name: "park", takes: "[goal]", does: "Leave a handoff for the next new session here", makes: true },
   { name: "resume", takes: "[file]", does: "Pick an earlier handoff and start from it", leaves: true },
+  {
+    name: "from",
+    takes: "[agent] [goal]",
+    does: "Take over from claude, codex, pi or a log file",
+    makes: true,
+    leaves: true,
+  },
+  { name: "decline", does: "Do not use the handoff that is parked here" },
   { name: "show", does: "Display this session's last handoff" },
   { name: "status", does: "Say what is saved and what will run by itself" },
   { name: "pin", takes: "[rule]", does: "Add a rule to every handoff, or list the rules" },
@@ -53,9 +61,13 @@ export const FLAGS = [
 ] as const;
 
 export const DESCRIPTIONS = {
-  copy: "Copy a handoff prompt for a fresh session",
-  handoff: "Save a handoff checkpoint; or continue, save, park, resume, status, pin, auto",
+  handoff: "Save a handoff checkpoint; or continue, save, park, resume, from, status, pin, auto",
 };
+
+/** Our command in a spelling that Pi does not know, and would send to the model. A path is not one. */
+export const LOOKS_LIKE_OURS = /^\s*\/hand-?offs?(?:[:：_-](?![^\s/]*[/.]\w)|(?=\s|$))/i;
+
+const ARGUMENTS: Record<string, string[]> = { auto: ["on", "off"], from: ["claude", "codex", "pi"] };
 
 function matching(items: AutocompleteItem[], prefix: string): AutocompleteItem[] | null {
   const typed = prefix.toLowerCase();
@@ -76,12 +88,8 @@ export function completeOptions(prefix: string): AutocompleteItem[] | null {
 
 export function completeVerbs(prefix: string): AutocompleteItem[] | null {
   const verb = VERBS.find(({ name }) => prefix.toLowerCase().startsWith(name ? `${name} ` : "-"));
-  if (verb?.makes) return completeOptions(prefix);
-  if (verb?.name === "auto")
-    return matching(
-      ["on", "off"].map((label) => ({ value: `auto ${label}`, label })),
-      prefix,
-    );
+  const words = ARGUMENTS[verb?.name ?? ""]?.map((label) => ({ value: `${verb?.name} ${label}`, label })) ?? [];
+  if (verb) return matching(words, prefix) ?? (verb.makes ? completeOptions(prefix) : null);
   const verbs = VERBS.slice(1).map(({ name, does }) => ({ value: name, label: name, description: does }));
   return prefix === "" ? verbs : matching(verbs, prefix);
 }

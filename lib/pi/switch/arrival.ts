@@ -1,13 +1,12 @@
 import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agent";
-import { UserFacingError } from "../../core/text/errors.ts";
 import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage } from "../../readers/pi/branch.ts";
 import { arrivalEntry } from "../../readers/pi/entries.ts";
 import { splitUserMessage } from "../../readers/pi/user-message.ts";
-import { fileProblem } from "../../system/files.ts";
 import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
 import { load } from "../startup/load.ts";
-import { isWaiting, listNotes, NOTE_MINUTES, takeNote } from "./parked-notes.ts";
+import { nameAfterPaste } from "./names.ts";
+import { announce, offerNote } from "./note-offer.ts";
 import { activateRecall } from "./recall-tool.ts";
 
 const NOTE_INTRO =
@@ -24,6 +23,7 @@ export async function receive(
   const note = prompt !== undefined && !pasted ? await noteFor(session) : undefined;
   if (!pasted && !earlier && !note) return undefined;
   activateRecall(session);
+  if (pasted) nameAfterPaste(session, pasted);
 
   // A part of a chain that waited meets the workspace only with the user's first message.
   const waited = prompt !== undefined && !branch.some(replyOf) ? earlier : undefined;
@@ -48,7 +48,7 @@ export async function receiveQueued(session: Session, text: string): Promise<voi
 }
 
 async function noteFor(session: Session): Promise<string | undefined> {
-  if (isUntouched(session)) return parkedNote(session);
+  if (isUntouched(session)) return offerNote(session);
   if (session.branch().some(isUserMessage)) return undefined;
   // The first prompt is being edited in /tree, and the note that came with it is on the branch that was left.
   return arrivedHandoff(session.ctx.sessionManager.getEntries().filter((entry) => entry.type === "custom_message"));
@@ -66,28 +66,5 @@ function isUntouched(session: Session): boolean {
 }
 
 export async function announceNote(session: Session): Promise<void> {
-  if (isUntouched(session) && (await listNotes(session.ctx.cwd)).some(isWaiting)) {
-    session.say("A handoff is waiting in this directory. It comes in with your first prompt.");
-  }
-}
-
-async function parkedNote(session: Session): Promise<string | undefined> {
-  try {
-    const note = await takeNote(session.ctx.cwd);
-    if (note === "expired")
-      session.say(
-        `A handoff left here is over ${NOTE_MINUTES} minutes old, so it has expired. /handoff resume still offers it.`,
-      );
-    if (typeof note !== "object") return undefined;
-    session.say("Picked up the handoff that was parked for this directory.");
-    return note.text;
-  } catch (error) {
-    session.say(
-      error instanceof UserFacingError
-        ? error.message
-        : `The parked note could not be taken: ${fileProblem(error)}. Try /handoff resume.`,
-      "warning",
-    );
-    return undefined;
-  }
+  if (isUntouched(session)) await announce(session);
 }

@@ -14,9 +14,9 @@ const noteSchema = z.object({
   createdAt: z.number(),
   text: z.string().min(1),
 });
-const NOTE_NAME = /^(\d+)-[\da-f]+\.(waiting|used|replaced|expired)\.json$/;
+const NOTE_NAME = /^(\d+)-[\da-f]+\.(waiting|used|replaced|expired|declined|draft)\.json$/;
 
-export type NoteState = "waiting" | "used" | "replaced" | "expired";
+export type NoteState = "waiting" | "used" | "replaced" | "expired" | "declined" | "draft";
 
 /** A note's state is in its name, so that one rename both claims it and keeps it. */
 export interface NoteFile {
@@ -69,12 +69,18 @@ export async function markNote(note: NoteFile, state: NoteState): Promise<NoteFi
   }
 }
 
+/** A draft comes into no session by itself: only the picker offers it. */
+export async function keepNote(cwd: string, text: string, state: "waiting" | "draft"): Promise<NoteFile> {
+  const note: z.infer<typeof noteSchema> = { version: 1, directory: cwd, createdAt: Date.now(), text };
+  const path = join(await folderFor(cwd), `${note.createdAt}-${randomUUID().slice(0, 8)}.${state}.json`);
+  await writeAtomically(path, JSON.stringify(note), { modes: PRIVATE });
+  return { path, createdAt: note.createdAt, state };
+}
+
 /** Tells whether it replaced a note that was still waiting. */
 export async function parkNote(cwd: string, text: string): Promise<boolean> {
   const older = (await listNotes(cwd)).filter((note) => note.state === "waiting");
-  const note: z.infer<typeof noteSchema> = { version: 1, directory: cwd, createdAt: Date.now(), text };
-  const name = `${note.createdAt}-${randomUUID().slice(0, 8)}.waiting.json`;
-  await writeAtomically(join(await folderFor(cwd), name), JSON.stringify(note), { modes: PRIVATE });
+  await keepNote(cwd, text, "waiting");
   for (const old of older) await markNote(old, isWaiting(old) ? "replaced" : "expired");
   return older.some(isWaiting);
 }

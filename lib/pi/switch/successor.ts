@@ -6,6 +6,7 @@ import { entersContext } from "../../readers/pi/branch.ts";
 import { type Chain, type EntryData, entry } from "../../readers/pi/entries.ts";
 import type { Session } from "../session/session.ts";
 import { deliver, type Opening, putInEditor } from "./messages.ts";
+import { nameSession } from "./names.ts";
 
 export type Start = Opening | { kind: "editor"; text: string } | { kind: "wait" };
 
@@ -16,6 +17,7 @@ export interface Successor {
   log?: string;
   parentFile?: string;
   name?: string;
+  isOurName?: boolean;
   /** Takes over in place of this session's model. */
   model?: Model<Api>;
   chain?: Chain;
@@ -43,11 +45,12 @@ export async function openSuccessor(
   const model = chosen && chosen.provider !== "unknown" ? { provider: chosen.provider, id: chosen.id } : undefined;
   const arrival = entry("handoff-arrival", { from, log, model, thinkingLevel: pi.getThinkingLevel(), chain, requests });
   const late = seen === undefined ? [] : session.branch().slice(seen);
+  const isParent = parentFile !== undefined && parentFile === ctx.sessionManager.getSessionFile();
   let obstacle: string | undefined;
 
   const stopListening = pi.on("session_shutdown", ({ targetSessionFile }) => {
     const next = basename(targetSessionFile ?? "", ".jsonl").replace(/^[^_]*_/, "");
-    if (next && parentFile) pi.appendEntry(...entry("handoff-link", { next, name }));
+    if (next && isParent) pi.appendEntry(...entry("handoff-link", { next, name }));
     successor.onLeave?.();
   });
   inbox.isMoving = true;
@@ -58,7 +61,7 @@ export async function openSuccessor(
       async setup(next) {
         try {
           next.appendCustomEntry(...arrival);
-          if (name) next.appendSessionInfo(name);
+          nameSession(next, successor);
           obstacle = await successor.prepare?.(next);
           for (const typed of late) {
             if (typed.type === "message" && typed.message.role === "bashExecution" && entersContext(typed))

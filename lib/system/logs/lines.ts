@@ -25,7 +25,12 @@ export function* jsonLines(path: string, { start = 0, end, onDamage }: LineOptio
   }
 }
 
-function parseObject(text: string): Fields | undefined {
+/** For a reader that parses only some lines. Each is valid until the next is asked for. */
+export function* rawLines(path: string): Generator<Buffer> {
+  for (const [bytes] of splitLines(chunksOf(path, 0))) yield bytes;
+}
+
+export function parseObject(text: string): Fields | undefined {
   try {
     return text.startsWith("{") ? JSON.parse(text) : undefined;
   } catch {
