@@ -5,7 +5,17 @@ import type { Fields } from "./fields.ts";
 import { asList, asText } from "./fields.ts";
 
 const TODO_STATES: Record<string, Todo["state"]> = { completed: "done", in_progress: "active" };
-const SUBJECT_KEYS = ["command", "cmd", "file_path", "notebook_path", "path", "skill", "description", "task_name"];
+const SUBJECT_KEYS = [
+  "command",
+  "cmd",
+  "file_path",
+  "notebook_path",
+  "path",
+  "skill",
+  "subject",
+  "description",
+  "task_name",
+];
 
 /** For a step whose place is not yet known. `inOrder` gives it one. */
 export function unplaced(time: number | undefined): StepBase {

@@ -5,7 +5,7 @@ import type { Delegation } from "./calls.ts";
 import { Calls } from "./calls.ts";
 import type { Body, Entry, Said } from "./entries.ts";
 import type { Part } from "./words.ts";
-import { partsOf, summaryText } from "./words.ts";
+import { noticeText, partsOf, summaryText } from "./words.ts";
 
 const SKILL_FOLDER = /^Base directory for this skill: (.+)/;
 
@@ -113,7 +113,7 @@ class Transcript {
       return [];
     }
     this.calls.jobs.takeNotice(text, time);
-    return [injected(time, from, text)];
+    return [injected(time, from, noticeText(text))];
   }
 
   private attach(path: string, text: string): void {

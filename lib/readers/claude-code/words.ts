@@ -60,9 +60,19 @@ function commandPart(text: string): Part | undefined {
 
 /** Without the sentences around it, which are addressed to Claude. */
 export function summaryText(text: string): string {
-  return withoutReminders(text).replace(SUMMARY_OPENING, "").replace(SUMMARY_CLOSING, "").trim();
+  return withoutReminders(text)
+    .replace(SUMMARY_OPENING, "")
+    .replace(SUMMARY_CLOSING, "")
+    .trim()
+    .replace(/^Summary:\n/, "");
 }
 
 export function withoutReminders(text: string): string {
   return text.includes("<system-reminder>") ? text.replace(REMINDER, "").trimEnd() : text;
+}
+
+/** Of a job's notification, only what it reports. */
+export function noticeText(text: string): string {
+  const summary = text.startsWith("<task-notification>") && /<summary>([^<]*)/.exec(text)?.[1];
+  return summary ? `${summary}\n${tagged(text, "result") ?? ""}`.trim() : text;
 }

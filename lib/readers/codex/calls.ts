@@ -12,6 +12,9 @@ import type { Place } from "./tools.ts";
 import { answerSteps, changeActions, isPatch, pathsOf, toolCall } from "./tools.ts";
 import { textsIn } from "./words.ts";
 
+/** What these return goes to the call that they wait for. */
+const WAITING_TOOLS = ["write_stdin", "wait_agent", "list_agents"];
+
 /** Pairs calls with their outputs and with the events that report on them, and adds them to `steps`. */
 export class Calls {
   readonly place: Place = { cwd: "", shell: "" };
@@ -42,7 +45,7 @@ export class Calls {
     const call = toolCall(name, input, this.place, time);
     this.byId.set(id, call);
     this.waiting.add(call);
-    if (name !== "write_stdin") this.steps.push(call);
+    if (!WAITING_TOOLS.includes(name)) this.steps.push(call);
   }
 
   takeOutput({ call_id, output }: Fields, time: number | undefined): void {

@@ -1,6 +1,5 @@
 import { shellOf } from "../../core/record/calls.ts";
 import type { CallStep, Result, Step } from "../../core/record/record.ts";
-import { running } from "./outputs.ts";
 import type { Processes } from "./processes.ts";
 import type { Script } from "./script.ts";
 import { isPatch } from "./tools.ts";
@@ -81,10 +80,12 @@ export class CodeMode {
   /** False if the script's output may say more than the step does. */
   private settle(call: CallStep, script: Script): boolean {
     const { result, output, endedAt } = script.call;
-    const outcome = script.outcomeOf(call);
-    if (call.tool === "write_stdin") return outcome !== undefined && this.processes.poll(call, outcome, endedAt);
-    if (call.actions.length === 0) return true;
     if (shellOf(call)) return this.settleCommand(call, script);
+    if (call.tool === "write_stdin") {
+      const outcome = script.outcomeOf(call);
+      return outcome !== undefined && this.processes.poll(call, outcome, endedAt);
+    }
+    if (call.actions.length === 0) return result.kind === "ok";
     // A patch that was applied has an event.
     if (isPatch(call) && result.kind === "ok") return false;
     this.add(Object.assign(call, { result, endedAt, output: isPatch(call) ? output : "" }));
@@ -93,17 +94,16 @@ export class CodeMode {
 
   private settleCommand(call: CallStep, script: Script): boolean {
     const { result, endedAt } = script.call;
-    const outcome = script.outcomeOf(call);
-    if (!shellOf(call)?.script) return this.reportsCommands;
-    if (result.kind !== "ok" && outcome?.result.kind !== "running") {
-      // A script that failed may not have got this far, unless a patch after the command was applied.
-      const unsure: Result = { kind: this.added.has(call) ? "unknown" : "unanswered" };
-      call.result = result.kind === "failed" ? unsure : result.kind === "running" ? running(undefined) : result;
-    } else if (this.reportsCommands && outcome?.result.kind !== "running") call.result = { kind: "unanswered" };
-    else this.processes.settle(call, outcome ?? { output: "", result: { kind: "unknown" } }, endedAt);
+    const printed = result.kind === "ok" ? script.outcomeOf(call) : undefined;
+    const isOver = result.kind === "ok" || result.kind === "failed";
+    // With no event, a command either goes on or was never reached.
+    const isSkipped = this.reportsCommands && isOver && printed?.result.kind !== "running";
+    if (isSkipped || !shellOf(call)?.script) return this.reportsCommands;
+    if (result.kind === "failed" && !this.added.has(call) && !script.reached(call)) return false;
+    this.processes.settle(call, printed ?? { output: "", result: isOver ? { kind: "unknown" } : result }, endedAt);
     if (this.reportsCommands) this.unreported.push(call);
     this.add(call);
-    return outcome !== undefined;
+    return printed !== undefined;
   }
 
   private add(call: CallStep): void {

@@ -1,16 +1,14 @@
-import { shellOf } from "../../core/record/calls.ts";
 import type { CallStep, Result } from "../../core/record/record.ts";
-import { asFields, asNumber, asText, jsonFields } from "../fields.ts";
+import { asFields } from "../fields.ts";
 import { newCall } from "../steps.ts";
 import type { Outcome } from "./outputs.ts";
-import { exited, running, wasAborted } from "./outputs.ts";
+import { running, wasAborted } from "./outputs.ts";
 import { scriptCalls } from "./script-calls.ts";
+import { printedInTurn, printedOutcome } from "./script-prints.ts";
 import type { Place } from "./tools.ts";
 import { isPatch, toolCall } from "./tools.ts";
 
 const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n?)?/;
-const PRINTED_CODE = /^.{0,60}?\bexit(?:[ _]?code)?["']?[=: ] ?(-?\d+)\b/gim;
-const PRINTED_SESSION = /^.{0,60}?\bsession(?:[ _]?id)?["']?[=: ] ?(\d+)\b/im;
 
 /** One call of code mode's `exec`: a script whose own calls, not itself, are the steps that matter. */
 export class Script {
@@ -22,6 +20,7 @@ export class Script {
   private readonly source: string;
   private readonly all: CallStep[];
   private readonly printed: string[] = [];
+  private texts?: string[];
 
   constructor(source: string, place: Place, time: number | undefined) {
     this.source = source;
@@ -46,33 +45,24 @@ export class Script {
 
   /** What the script printed of one of its commands. Undefined if that cannot be told from the rest. */
   outcomeOf(call: CallStep): Outcome | undefined {
-    const commands = this.all.filter((each) => each.tool !== "update_plan" && !isPatch(each));
-    const texts = commands.length === 1 ? this.printed : this.printedInTurn(call);
-    if (!texts) return undefined;
-    const whole = texts.map(jsonFields).find((fields) => typeof fields.output === "string");
-    const output = whole ? asText(whole.output) : texts.join("\n");
-    const code = whole ? asNumber(whole.exit_code) : this.printedCode(output);
-    if (code !== undefined) return { output, result: exited(code) };
-    const session = whole ? whole.session_id : /\.session_id/.test(this.source) && PRINTED_SESSION.exec(output)?.[1];
-    return { output, result: session ? running(String(session)) : { kind: "unknown" } };
+    const speaking = this.all.filter((each) => each.tool !== "update_plan" && !isPatch(each));
+    if (speaking.length === 1) return printedOutcome(this.source, this.printed);
+    const calls = this.printed.length === this.all.length ? this.all : speaking;
+    this.texts ??= printedInTurn(this.source, this.printed, calls.length) ?? [];
+    const text = this.texts[calls.indexOf(call)];
+    return text === undefined ? undefined : printedOutcome(this.source, [text]);
+  }
+
+  /** Whether a script that failed got as far as `call`. A patch that does not apply is the usual cause. */
+  reached(call: CallStep): boolean {
+    const error = this.printed.at(-1) ?? "";
+    if (error.includes("apply_patch")) return this.planned.indexOf(call) <= this.planned.findIndex(isPatch);
+    return call === this.all[0] && !/SyntaxError|exec_command failed|rejected/i.test(error);
   }
 
   /** True if it does something that no step of its own tells. */
   hasMoreToTell(): boolean {
     const isTold = (call: CallStep): boolean => call.tool === "write_stdin" || call.actions.length > 0;
     return this.all.length === 0 || !this.all.every(isTold);
-  }
-
-  private printedInTurn(call: CallStep): string[] | undefined {
-    const calls = this.printed.length === this.all.length ? this.all : this.all.filter((each) => shellOf(each));
-    const place = calls.indexOf(call);
-    return calls.length === this.printed.length && place >= 0 ? this.printed.slice(place, place + 1) : undefined;
-  }
-
-  /** Only if the script prints the status, and no line of the command's own could be taken for it. */
-  private printedCode(output: string): number | undefined {
-    if (!/\.exit_code/.test(this.source)) return undefined;
-    const codes = [...output.matchAll(PRINTED_CODE)].map((match) => Number(match[1]));
-    return new Set(codes).size === 1 ? codes[0] : undefined;
   }
 }
