@@ -38,7 +38,7 @@ async function ask(writer: Writer, request: string, seconds: number, outer?: Abo
     if (typeof text !== "string") throw new Error("the writer did not return a string");
     return { kind: "reply", reply: { text, end: "done" } };
   } catch (error) {
-    return { kind: "error", of: "other", cause: messageOf(error) };
+    return { kind: "error", of: "refused", cause: messageOf(error) };
   } finally {
     clearTimeout(timer);
     outer?.removeEventListener("abort", interrupt);

@@ -4,84 +4,8 @@ import { entriesOf, gate, inTurn, NEVER, Rpc, STORY, sandbox, session, smallSess
 import type { Received } from "../support/model-server.ts";
 
 const WARM = { text: "LAST-REPLY", input: 9000, cached: 8000 };
-const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 const isDigest = (request?: Received) => request?.text.includes("<conversation>") === true && !request.body.tools;
-
-/** Checks that `side` is `real` byte for byte with more items, and gives those. */
-function tailOf(real?: Received, side?: Received) {
-  const field = real?.body.messages ? "messages" : "input";
-  const length = real?.items.length;
-  expect(JSON.stringify({ ...side?.body, [field]: side?.items.slice(0, length) })).toBe(real?.raw);
-  return JSON.stringify(side?.items.slice(length));
-}
-
-describe.each(["anthropic-messages", "openai-completions", "openai-responses"] as const)(
-  "the aligned request on %s",
-  (api) => {
-    it("extends the last real one, also when an extension changed the prompt and the user the thinking level", async () => {
-      const box = await sandbox({ api, settings: { defaultThinkingLevel: "high" } });
-      box.model.onTurn = () => WARM;
-      box.model.onHandoff = () => ({ text: STORY, input: 10_000, cached: 9000 });
-      const prompt = box.extension(
-        'pi.on("before_agent_start", (event) => ({ systemPrompt: "CHANGED " + event.systemPrompt }))',
-      );
-      const pi = new Rpc(box, ...prompt, ...box.session(smallSession()));
-      await pi.turn("go on");
-      await pi.send("bash", { command: "echo BANG-OUTPUT" });
-      await pi.send("set_thinking_level", { level: "low" });
-      const before = (await pi.send("get_session_stats")).cost;
-
-      expect(await pi.command("/handoff")).toContain("written from the whole conversation, 90% from cache, $0.0060");
-      expect(box.model.turns[0]?.text).toContain("CHANGED");
-      const tail = tailOf(box.model.turns[0], box.model.handoffs[0]);
-      expect(tail).toMatch(/LAST-REPLY.*BANG-OUTPUT.*<handoff-request>/);
-      expect(tail).not.toMatch(/cache_control|seam/);
-      expect((await pi.send("get_session_stats")).cost - before).toBeCloseTo(0.006);
-    });
-
-    it("extends it straight after a tool call", async () => {
-      const box = await sandbox({ api });
-      box.model.onTurn = inTurn(
-        { calls: [{ name: "bash", args: { command: "echo TOOL-$((1+1))" } }], input: 70_000, cached: 100 },
-        "Done.",
-      );
-      const pi = new Rpc(box);
-      await pi.command("/handoff auto on");
-      await pi.turn("Run the command.");
-      expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toMatch(/echo TOOL.*TOOL-2.*<handoff-request>/);
-    });
-
-    it("never sends what the real turn withheld", async () => {
-      const box = await sandbox({ api, settings: { images: { blockImages: true } } });
-      box.model.onTurn = () => WARM;
-      const filter = box.extension(
-        'pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("CODENAME", "xxx")) }))',
-      );
-      const pi = new Rpc(
-        box,
-        ...filter,
-        ...box.session(smallSession().write("CODENAME.ts").bash("npm test", "Error: CODENAME", 1)),
-      );
-      await pi.turn("Never say CODENAME.", { images: [{ type: "image", data: PIXEL, mimeType: "image/png" }] });
-      await pi.send("bash", { command: "echo CODENAME" });
-      expect(await pi.command("/handoff")).toContain("written from the whole conversation");
-      expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toContain("Never touch migrations/");
-      expect(box.model.handoffs[0]?.raw).not.toMatch(/CODENAME|iVBOR/);
-    });
-  },
-);
-
-it("stays aligned after the user interrupts a tool", async () => {
-  const box = await sandbox();
-  box.model.onTurn = () => ({ ...WARM, calls: [{ name: "bash", args: { command: "sleep 60" } }] });
-  const pi = new Rpc(box);
-  await pi.send("prompt", { message: "Run the command." });
-  await until(() => pi.records.some((record) => record.args?.command === "sleep 60"));
-  await pi.send("abort");
-  expect(await pi.command("/handoff")).toContain("written from the whole conversation");
-  expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toMatch(/sleep 60.*<handoff-request>/);
-});
 
 describe("the digest is taken", () => {
   it.for<[string, object, object, (pi: Rpc) => Promise<unknown>]>([

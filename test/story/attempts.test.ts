@@ -5,10 +5,10 @@ import { STORY } from "../support/model-server.ts";
 import { commission, message } from "../support/pipeline.ts";
 import { record } from "../support/record-builder.ts";
 
-const error = (cause: string, of = "other") => ({ kind: "error", cause, of }) as Answer;
+const error = (cause: string, of = "refused") => ({ kind: "error", cause, of }) as Answer;
 const GOOD: Answer = { kind: "reply", reply: message(STORY) };
 const BAD: Answer = { kind: "reply", reply: message("ok") };
-const TIMEOUT: Answer = { kind: "timeout", seconds: 1 };
+const TIMEOUT: Answer = { kind: "timeout", cause: "timed out" };
 const OVERFLOW = error("prompt is too long", "overflow");
 const cached = { tokens: 1000 };
 
@@ -39,6 +39,7 @@ it.each([
   [[BAD, BAD], { cached }, "aligned digest => facts"],
   [[{ kind: "unsent" } as Answer, BAD, GOOD], { cached }, "aligned digest digest => digest"],
   [[error("401 invalid key", "login")], { cached }, "aligned => facts"],
+  [[error("429 resets in 3 hours", "exhausted")], { cached }, "aligned => facts"],
   [[error("400 bad field")], { cached }, "aligned digest => digest"],
   [[error("500")], {}, "digest => facts"],
   [[OVERFLOW, OVERFLOW, OVERFLOW], {}, "digest digest digest => facts"],

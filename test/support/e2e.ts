@@ -1,4 +1,4 @@
-import { onTestFinished, type TestContext } from "vitest";
+import { expect, onTestFinished, type TestContext } from "vitest";
 import { Sandbox, type SandboxOptions } from "./sandbox.ts";
 import { pathOf } from "./terminal.ts";
 
@@ -10,7 +10,10 @@ export { startDisplay, Terminal } from "./terminal.ts";
 
 export function sandbox(options?: SandboxOptions): Promise<Sandbox> {
   const box = new Sandbox();
-  onTestFinished(() => box.tearDown());
+  onTestFinished(async () => {
+    await box.tearDown();
+    expect(box.model.violations, "requests that the real API would refuse").toEqual([]);
+  });
   return box.setUp(options);
 }
 

@@ -1,12 +1,24 @@
-import { createServer, type Server } from "node:http";
+import {
+  createServer,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+} from "node:http";
 import type { AddressInfo } from "node:net";
-import { text as readText } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
+import { zstdDecompressSync } from "node:zlib";
 import { stringsIn } from "../../lib/core/record/texts.ts";
-import { type Answer, serverSentEvents } from "./wire.ts";
+import type { Answer, Api } from "./apis/api.ts";
+import { apiOf } from "./wire.ts";
+
+const CHARACTERS_PER_TOKEN = 4;
 
 export interface Received {
   body: Record<string, unknown>;
   raw: string;
+  headers: IncomingHttpHeaders;
+  outputLimit: number;
   /** The conversation, whatever the API calls it. */
   items: Record<string, unknown>[];
   /** Every string in the request, one per line. */
@@ -16,7 +28,14 @@ export interface Received {
   aborted: boolean;
 }
 
-export type Reply = string | (Answer & { status?: number; error?: string; beforeEnd?: Promise<unknown> });
+interface FullReply extends Answer {
+  status?: number;
+  error?: string;
+  headers?: Record<string, string>;
+  beforeEnd?: Promise<unknown>;
+}
+
+export type Reply = string | FullReply;
 export type Script = (request: Received) => Reply | Promise<Reply>;
 
 export const STORY =
@@ -27,19 +46,20 @@ export function inTurn(...replies: (Reply | Promise<Reply>)[]): Script {
   return () => (replies.length > 1 ? replies.shift() : replies[0]) ?? "";
 }
 
-/** A scripted provider on loopback that speaks the Anthropic and both OpenAI APIs. */
+/** A scripted provider on loopback. It speaks each of Pi's APIs, and refuses what the real one would. */
 export class ModelServer {
   readonly requests: Received[] = [];
+  /** The rules that requests have broken. Any of them fails the test. */
+  readonly violations: string[] = [];
   onTurn: Script = () => "Done.";
   onHandoff: Script = () => STORY;
+  /** The rules of one model, beyond its API's. */
+  rules: (request: Received) => (string | false)[] = () => [];
   mostAtOnce: number = 0;
   private open: number = 0;
   private readonly server: Server = createServer(async (request, response) => {
-    const raw = await readText(request);
-    const body = JSON.parse(raw);
-    const items = body.messages ?? body.input;
-    const isHandoff = stringsIn(items.at(-1)).some((part) => part.includes("<handoff-request>"));
-    const received: Received = { body, raw, items, text: stringsIn(body).join("\n"), isHandoff, aborted: false };
+    const api = apiOf(request.url ?? "");
+    const received = await receive(request, api);
     this.requests.push(received);
     this.mostAtOnce = Math.max(this.mostAtOnce, ++this.open);
     response.on("close", () => {
@@ -47,25 +67,11 @@ export class ModelServer {
       received.aborted = !response.writableEnded;
     });
 
-    const scripted = await (isHandoff ? this.onHandoff : this.onTurn)(received);
-    const reply = typeof scripted === "string" ? { text: scripted } : scripted;
-    if (reply.status) {
-      response
-        .writeHead(reply.status, { "content-type": "application/json" })
-        .end(JSON.stringify({ error: { message: reply.error ?? "scripted failure" } }));
-      return;
-    }
-    const events = serverSentEvents(request.url ?? "", {
-      text: "",
-      calls: [],
-      cutOff: false,
-      input: Math.ceil(raw.length / 4),
-      cached: 0,
-      ...reply,
-    });
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(events.slice(0, -1).join(""));
-    await reply.beforeEnd;
-    response.end(events.at(-1));
+    const broken = [...api.broken(received.body), ...this.rules(received)].filter((rule) => rule !== false);
+    this.violations.push(...broken);
+    const script = received.isHandoff ? this.onHandoff : this.onTurn;
+    const reply = broken.length > 0 ? { status: 400, error: broken.join("; ") } : await script(received);
+    await respond(response, api, received, typeof reply === "string" ? { text: reply } : reply);
   });
 
   get handoffs(): Received[] {
@@ -85,4 +91,35 @@ export class ModelServer {
     this.server.closeAllConnections();
     this.server.close();
   }
+}
+
+async function receive(request: IncomingMessage, api: Api): Promise<Received> {
+  const { headers } = request;
+  const bytes = await buffer(request);
+  const raw = String(headers["content-encoding"] === "zstd" ? zstdDecompressSync(bytes) : bytes);
+  const body = JSON.parse(raw);
+  const items = api.conversation(body);
+  // An effort marker may follow the instruction.
+  const last = items.findLast(({ role, type }) => role !== "system" && type !== "configuration_update");
+  const isHandoff = stringsIn(last).some((part) => part.includes("<handoff-request>"));
+  const outputLimit = api.outputLimit(body) ?? Number.POSITIVE_INFINITY;
+  return { body, raw, headers, items, outputLimit, text: stringsIn(body).join("\n"), isHandoff, aborted: false };
+}
+
+async function respond(response: ServerResponse, api: Api, request: Received, reply: FullReply): Promise<void> {
+  if (reply.status) {
+    const message = reply.error ?? "scripted failure";
+    response
+      .writeHead(reply.status, { "content-type": "application/json", ...reply.headers })
+      .end(JSON.stringify({ error: { message }, message }));
+    return;
+  }
+  const { text = "" } = reply;
+  const fitting = text.slice(0, request.outputLimit * CHARACTERS_PER_TOKEN);
+  const input = Math.ceil(request.raw.length / CHARACTERS_PER_TOKEN);
+  const chunks = api.stream({ calls: [], cutOff: fitting !== text, input, cached: 0, ...reply, text: fitting });
+  response.writeHead(200, { "content-type": api.contentType ?? "text/event-stream" });
+  for (const chunk of chunks.slice(0, -1)) response.write(chunk);
+  await reply.beforeEnd;
+  response.end(chunks.at(-1));
 }

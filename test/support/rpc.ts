@@ -1,10 +1,10 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import type { Json } from "./json.ts";
 import { type Sandbox, until } from "./sandbox.ts";
 
-// biome-ignore lint/suspicious/noExplicitAny: tests look into Pi's records freely
-export type Json = any;
+export type { Json };
 
 export function entriesOf(file: string): Json[] {
   return readFileSync(file, "utf8")

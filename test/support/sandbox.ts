@@ -8,10 +8,11 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ModelServer } from "./model-server.ts";
 import type { SessionBuilder } from "./session-builder.ts";
-import type { ApiName } from "./wire.ts";
+import { type ApiName, LOOPBACK_ONLY, providerAt } from "./wire.ts";
 
 export const PACKAGE = resolve(import.meta.dirname, "../..");
-export const PI = realpathSync(join(PACKAGE, "node_modules/.bin/pi"));
+/** HANDNOTE_TEST_PI names the command of another version. */
+export const PI = realpathSync(process.env.HANDNOTE_TEST_PI ?? join(PACKAGE, "node_modules/.bin/pi"));
 
 export interface SandboxOptions {
   api?: ApiName;
@@ -59,7 +60,7 @@ export class Sandbox {
 
   async setUp({ api = "openai-completions", model = {}, settings, handoff, env }: SandboxOptions = {}): Promise<this> {
     mkdirSync(this.project, { recursive: true });
-    Object.assign(this.env, env);
+    Object.assign(this.env, /^(?:bedrock|google)/.test(api) && LOOPBACK_ONLY, env);
     const url = await this.model.start();
     const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
     const models = ["main", "other"].map((id) => ({
@@ -71,15 +72,26 @@ export class Sandbox {
       cost,
       ...model,
     }));
-    const mock = { baseUrl: api === "anthropic-messages" ? url : `${url}/v1`, api, apiKey: "x", models };
+    const mock = { ...providerAt(url, api), models };
     if (model) this.file(join(this.agentDir, "models.json"), JSON.stringify({ providers: { mock } }));
     const defaults = model && { defaultProvider: "mock", defaultModel: "main", defaultThinkingLevel: "off" };
     const retry = { maxRetries: 1, baseDelayMs: 10, provider: { maxRetries: 0 } };
     this.file(
       join(this.agentDir, "settings.json"),
-      JSON.stringify({ ...defaults, retry, quietStartup: true, handoff, ...settings }),
+      JSON.stringify({ ...defaults, retry, transport: "sse", quietStartup: true, handoff, ...settings }),
     );
     return this;
+  }
+
+  /** Gives the user a further provider, with the same models on a server of its own. */
+  async provider(name: string): Promise<ModelServer> {
+    const server = new ModelServer();
+    this.cleanups.push(() => server.stop());
+    const file = join(this.agentDir, "models.json");
+    const { providers } = JSON.parse(this.read(file));
+    const added = { ...providerAt(await server.start(), "openai-completions"), models: providers.mock.models };
+    this.file(file, JSON.stringify({ providers: { ...providers, [name]: added } }));
+    return server;
   }
 
   /** Writes a file, relative to the project, and gives its path. */

@@ -2,16 +2,19 @@ import type { Draft } from "./draft.ts";
 import type { ModelReply } from "./reply.ts";
 import { readReply } from "./reply.ts";
 import type { CachedConversation, Commission, Limits, ModelRequest } from "./requests.ts";
-import { alignedRequest, digestRequest } from "./requests.ts";
+import { alignedRequest, digestRequest, fitsFullStory } from "./requests.ts";
 
 const ATTEMPTS = 2;
 const MAX_SHRINKS = 2;
 const PAUSE_AFTER_TIMEOUT_MS = 5000;
 
+/** `exhausted` is a limit that a short wait cannot lift; `busy` covers a brief limit and a provider that is down. */
+export type Fault = "overflow" | "login" | "exhausted" | "busy" | "refused";
+
 export type Answer =
   | { kind: "reply"; reply: ModelReply }
-  | { kind: "error"; cause: string; of: "overflow" | "login" | "other" }
-  | { kind: "timeout"; seconds: number }
+  | { kind: "error"; cause: string; of: Fault }
+  | { kind: "timeout"; cause: string }
   /** The aligned request did not fit onto the real one, and nothing was sent. */
   | { kind: "unsent" };
 
@@ -34,20 +37,26 @@ interface Tally {
   ceiling?: number;
 }
 
-export async function draftStory(commission: Commission, writer: StoryWriter): Promise<Draft> {
+export async function draftStory(wanted: Commission, writer: StoryWriter): Promise<Draft> {
   const { limits, cached } = writer;
+  let commission = fitsFullStory(limits) ? wanted : { ...wanted, brief: true };
   let request = (cached && alignedRequest(commission, cached, limits)) ?? digestRequest(commission, limits);
   let tally: Tally | undefined = { attempts: 1, shrinks: 0 };
 
   for (;;) {
     const answer = await writer.ask(request);
-    const reply = answer.kind === "reply" ? readReply(answer.reply) : { fault: causeOf(answer) };
+    const reply = readAnswer(answer);
     if (!("fault" in reply)) return { kind: "written", route: request.route, reply };
     tally = nextAttempt(tally, request, answer, writer.retryOnlyTimeouts);
     if (!tally || (answer.kind === "timeout" && !(await writer.pause(PAUSE_AFTER_TIMEOUT_MS).then(writer.mayRetry))))
       return { kind: "failed", cause: reply.fault };
+    if (wouldBeCutOffAgain(request, answer)) commission = { ...commission, brief: true };
     request = digestRequest(commission, limits, tally.ceiling);
   }
+}
+
+function wouldBeCutOffAgain(request: ModelRequest, answer: Answer): boolean {
+  return request.route === "digest" && answer.kind === "reply" && answer.reply.end === "cutOff";
 }
 
 /** Undefined when no further request should be made. */
@@ -59,12 +68,12 @@ function nextAttempt(tally: Tally, request: ModelRequest, answer: Answer, onlyTi
     return tally.shrinks < MAX_SHRINKS ? { ...tally, shrinks: tally.shrinks + 1, ceiling } : undefined;
   }
   // The writer's own retries are spent, so only a different request can do better than an error.
-  const isHopeless = answer.kind === "error" && (request.route === "digest" || answer.of === "login");
+  const isHopeless =
+    answer.kind === "error" && (request.route === "digest" || answer.of === "login" || answer.of === "exhausted");
   return !isHopeless && tally.attempts < ATTEMPTS ? { ...tally, attempts: tally.attempts + 1 } : undefined;
 }
 
-function causeOf(answer: Exclude<Answer, { kind: "reply" }>): string {
-  if (answer.kind === "timeout")
-    return `the model timed out: no complete reply within ${answer.seconds} seconds (handoff.timeoutSeconds)`;
-  return answer.kind === "error" ? answer.cause : "the request was not sent";
+function readAnswer(answer: Answer): ReturnType<typeof readReply> {
+  if (answer.kind === "reply") return readReply(answer.reply);
+  return { fault: answer.kind === "unsent" ? "the request was not sent" : answer.cause };
 }

@@ -70,5 +70,5 @@ export async function writeFrom(
     goal: handoff.goal,
     withdrawn,
   };
-  return { written, writing: { ...writing, draft }, warnings };
+  return { written, writing: { ...writing, draft }, warnings: [...(writing.warnings ?? []), ...warnings] };
 }

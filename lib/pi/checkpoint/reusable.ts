@@ -4,14 +4,18 @@ import { scrubByShape } from "../../core/text/redact.ts";
 import { clipEnd, oneLine } from "../../core/text/text.ts";
 import { isUpToDate } from "../../readers/pi/checkpoints.ts";
 import type { Checkpoint } from "../../readers/pi/entries.ts";
+import { configuredModel } from "../model/configured-model.ts";
 import { findModel, modelName, sessionModel } from "../model/find-model.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import { checkpointsOf, noHandoffYet } from "./store.ts";
 
 /** The model that the request would ask first. */
-export function writerFor({ ctx }: Session, request: Pick<CommandRequest, "model">): string | undefined {
-  const model = request.model ? findModel(ctx, request.model) : sessionModel(ctx);
+export function writerFor(session: Session, request: Pick<CommandRequest, "model">): string | undefined {
+  const { ctx } = session;
+  const model = request.model
+    ? findModel(ctx, request.model)
+    : (configuredModel(session, "writerModel").model ?? sessionModel(ctx));
   return model && modelName(model);
 }
 

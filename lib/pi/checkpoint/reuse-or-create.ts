@@ -45,11 +45,11 @@ export async function reuseOrCreate(session: Session, request: RunningRequest): 
 
 async function create(session: Session, request: RunningRequest): Promise<CheckpointResult> {
   const { checkpoint, writing, warnings } = await createCheckpoint(session, request);
-  const { draft, spent, successorModel } = writing;
+  const { draft, spent, writer, successorModel } = writing;
   request.signal.throwIfAborted();
   if (draft.kind !== "skipped") session.lastError = draft.kind === "failed" ? draft.cause : undefined;
   const noStory = draft.kind === "failed" ? [noStoryWarning(session, request, draft.cause)] : [];
-  const summary = summarise(session.ctx, checkpoint, spent);
+  const summary = summarise(session.ctx, checkpoint, spent, writer);
   return { checkpoint, summary, warnings: [...noStory, ...warnings], reused: false, successorModel };
 }
 

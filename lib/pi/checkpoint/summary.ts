@@ -1,8 +1,9 @@
-import type { Usage } from "@earendil-works/pi-ai";
+import type { Api, Model, Usage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { countRedactions } from "../../core/text/redact.ts";
 import { plural } from "../../core/text/text.ts";
 import type { Checkpoint } from "../../readers/pi/entries.ts";
+import { isSameModel, modelName } from "../model/find-model.ts";
 
 const ROUTES: Record<Checkpoint["route"], string> = {
   aligned: "written from the whole conversation",
@@ -15,6 +16,7 @@ export function summarise(
   ctx: ExtensionContext,
   checkpoint: Pick<Checkpoint, "text" | "files" | "route">,
   spent: Usage[] | "reused",
+  writer: Model<Api> | undefined = ctx.model,
 ): string {
   const secrets = countRedactions(checkpoint.text);
   const size = [
@@ -22,14 +24,15 @@ export function summarise(
     plural(checkpoint.files, "file"),
     secrets > 0 && `${plural(secrets, "secret")} redacted`,
   ];
+  const by = writer && !isSameModel(writer, ctx.model) ? ` by ${modelName(writer)}` : "";
   const route =
     spent === "reused"
       ? [`${checkpoint.route === "facts" ? "facts-only handoff" : "checkpoint"} reused`, "no request"]
-      : [ROUTES[checkpoint.route], ...cost(ctx, spent)];
+      : [ROUTES[checkpoint.route] + by, ...cost(ctx, spent, writer)];
   return `${size.filter(Boolean).join(", ")}; ${route.join(", ")}`;
 }
 
-function cost({ model, modelRegistry }: ExtensionContext, spent: Usage[]): string[] {
+function cost({ modelRegistry }: ExtensionContext, spent: Usage[], model: Model<Api> | undefined): string[] {
   const sum = (part: (usage: Usage) => number): number => spent.reduce((total, usage) => total + part(usage), 0);
   const input = sum((usage) => usage.input + usage.cacheRead + usage.cacheWrite);
   if (!model || input === 0) return [];

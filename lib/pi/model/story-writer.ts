@@ -1,114 +1,118 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Api, Model, Usage } from "@earendil-works/pi-ai";
-import { draftStory } from "../../core/story/attempts.ts";
 import type { Draft } from "../../core/story/draft.ts";
 import type { Commission } from "../../core/story/requests.ts";
 import { messageOf } from "../../core/text/errors.ts";
-import { lastContextEntryId } from "../../readers/pi/branch.ts";
 import type { Session } from "../session/session.ts";
 import type { RunningRequest } from "../startup/command-request.ts";
-import { type Alignment, align } from "./aligned.ts";
-import { askModel, isRequestRunning } from "./ask-model.ts";
-import { cacheLife } from "./cache.ts";
+import { align } from "./aligned.ts";
+import { configuredModel } from "./configured-model.ts";
+import { type Assignment, draftWith } from "./draft-with.ts";
+import { findModel, isSameModel, modelName, sessionModel } from "./find-model.ts";
+import { canOffer, offerModels, otherModels } from "./offer-models.ts";
+import { outageOf } from "./outages.ts";
+import { inputOf } from "./price.ts";
 
-/** An aborted request needs a moment to wind down. */
-const WIND_DOWN_MS = 1000;
+const NO_MODEL: Draft = { kind: "failed", cause: "no model is configured (use /login or /model)" };
 
 /** What came of asking for a story. */
 export interface Writing {
   draft: Draft;
   /** Of every response, the unusable ones too. */
   spent: Usage[];
+  /** The model that wrote the story. */
+  writer?: Model<Api>;
   /** Set when the user chose another model to go on with. */
   successorModel?: Model<Api>;
+  warnings?: string[];
 }
 
-/** Has the session's model write the story. Only cancelling makes it throw. */
+type Attempt = { draft: Draft; model?: Model<Api> };
+
+/**
+ * Has the story written by `--model`, `writerModel` or the session's model; failing that by `fallbackModel`; failing
+ * that by whichever the user picks. It throws only when cancelled, or for a `--model` that does not exist.
+ */
 export async function writeWithModel(
   session: Session,
   request: RunningRequest,
   commission: Commission,
 ): Promise<Writing> {
-  const { provider = "", id = "" } = session.ctx.model ?? {};
+  const named = request.model === undefined ? undefined : findModel(session.ctx, request.model);
+  const writer = named ? { model: named, problems: [] } : configuredModel(session, "writerModel");
+  const fallback = configuredModel(session, "fallbackModel");
+  const warnings = [...writer.problems, ...fallback.problems];
   const spent: Usage[] = [];
-  const onUsage = (usage: Usage): void => {
-    if (session.closed.aborted || usage.input + usage.output + usage.cacheRead + usage.cacheWrite === 0) return;
-    spent.push(usage);
-    if (session.mayStore(request)) session.storeUsage({ provider, model: id, usage });
+  const assignment: Assignment = {
+    session,
+    request,
+    commission,
+    onUsage(usage, { provider, id }) {
+      if (session.closed.aborted || inputOf(usage) + usage.output === 0) return;
+      spent.push(usage);
+      if (session.mayStore(request)) session.storeUsage({ provider, model: id, usage });
+    },
   };
-  const draft = await draftWithModel(session, request, commission, onUsage).catch((error): Draft => {
-    request.signal.throwIfAborted();
-    return { kind: "failed", cause: `the request could not be made: ${messageOf(error)}` };
-  });
-  return { draft, spent };
+
+  const first = await attempt(writer.model ?? sessionModel(session.ctx), assignment);
+  const second = await fallBack(first, fallback.model, assignment);
+  if (first.draft.kind === "failed" && second.model && second.draft.kind === "written")
+    warnings.push(`${first.draft.cause}. Your fallback model, ${modelName(second.model)}, wrote the story instead.`);
+  const last = await askUser(second, assignment);
+
+  const heir = named ?? sessionModel(session.ctx);
+  const isWritten = last.draft.kind === "written";
+  const replacesHeir = isWritten && last !== second && heir && outageOf(session, heir);
+  return {
+    draft: withAdvice(last, assignment),
+    spent,
+    writer: isWritten ? last.model : undefined,
+    successorModel: replacesHeir ? last.model : named,
+    warnings: [...warnings, ...filterWarnings(session, request, last.model)],
+  };
 }
 
-async function draftWithModel(
-  session: Session,
-  { signal, progress, trigger, foreign }: RunningRequest,
-  commission: Commission,
-  onUsage: (usage: Usage) => void,
-): Promise<Draft> {
-  const { pi, ctx } = session;
-  const { model } = ctx;
-  // With none configured, Pi gives a placeholder.
-  if (!model || model.provider === "unknown")
-    return { kind: "failed", cause: "no model is configured (use /login or /model)" };
-  if (isRequestRunning()) await sleep(WIND_DOWN_MS, undefined, { signal });
-  if (isRequestRunning()) return { kind: "failed", cause: "an earlier request has not stopped yet" };
-
-  const { digestTokens, timeoutSeconds } = session.settings();
-  const retryOnlyTimeouts = trigger === "idle" || trigger === "context";
-  const basis = lastContextEntryId(session.branch());
-  const isRunHeld = !ctx.isIdle();
-  const alignment = foreign ? undefined : alignmentOf(session);
-  let asked = 0;
-  return draftStory(commission, {
-    limits: {
-      contextWindow: model.contextWindow || Number.POSITIVE_INFINITY,
-      maxTokens: model.maxTokens || Number.POSITIVE_INFINITY,
-      digestTokens,
-    },
-    cached: alignment && { tokens: alignment.contextTokens, mayShow: alignment.mayShow },
-    retryOnlyTimeouts,
-    ask(request) {
-      progress?.stage(
-        `asking ${model.id}${asked++ > 0 ? " again" : ""} (${request.route === "aligned" ? "cache-aligned" : "digest"})`,
-      );
-      return askModel(request, {
-        pi,
-        ctx,
-        model,
-        alignment,
-        lastRequest: session.requests.last,
-        timeoutSeconds,
-        retryTransient: !retryOnlyTimeouts,
-        signal,
-        onText: (characters) => progress?.received(characters),
-        onRetry: () => progress?.stage("retrying after a provider error"),
-        onResponse: ({ usage }) => onUsage(usage),
-      });
-    },
-    pause(ms) {
-      progress?.stage("timed out; waiting to try again");
-      return sleep(ms, undefined, { signal });
-    },
-    mayRetry: () =>
-      !isRequestRunning() && (isRunHeld || ctx.isIdle()) && lastContextEntryId(session.branch()) === basis,
+async function attempt(model: Model<Api> | undefined, assignment: Assignment): Promise<Attempt> {
+  if (!model) return { draft: NO_MODEL };
+  const draft = await draftWith(model, assignment).catch((error): Draft => {
+    assignment.request.signal.throwIfAborted();
+    return { kind: "failed", cause: `the request to ${modelName(model)} could not be made: ${messageOf(error)}` };
   });
+  const { scrub } = assignment.commission.facts;
+  return { model, draft: draft.kind === "failed" ? { ...draft, cause: scrub(draft.cause) } : draft };
 }
 
-function alignmentOf(session: Session): Alignment | undefined {
-  const { pi, ctx, requests } = session;
-  const isWarm = (cacheLife(ctx, requests.last)?.expiresAt ?? 0) > Date.now();
-  const contextTokens = isWarm ? ctx.getContextUsage()?.tokens : undefined;
-  if (!contextTokens || !requests.last || !ctx.model) return undefined;
-  return align({
-    ...requests.last,
-    api: ctx.model.api,
-    branch: session.branch(),
-    projection: ctx.sessionManager.buildSessionProjection(),
-    contextTokens,
-    blockImages: pi.getSettings().images?.blockImages === true,
+async function fallBack(first: Attempt, fallback: Model<Api> | undefined, assignment: Assignment): Promise<Attempt> {
+  if (first.draft.kind !== "failed" || !fallback || isSameModel(fallback, first.model)) return first;
+  const second = await attempt(fallback, assignment);
+  if (second.draft.kind !== "failed") return second;
+  const cause = `${first.draft.cause}. Your fallback model failed too: ${second.draft.cause}`;
+  return { ...second, draft: { kind: "failed", cause } };
+}
+
+async function askUser(previous: Attempt, assignment: Assignment): Promise<Attempt> {
+  const { session, request } = assignment;
+  const { draft, model: failed } = previous;
+  if (draft.kind !== "failed" || !failed || !canOffer(session, request) || !outageOf(session, failed)) return previous;
+  const picked = await offerModels(session, request, {
+    title: `${draft.cause}.\nWhich model should write the handoff? It is sent a shortened copy of this conversation.`,
+    decline: "None: make it without a model",
+    failed,
   });
+  return picked ? askUser(await attempt(picked, assignment), assignment) : previous;
+}
+
+function withAdvice({ draft, model }: Attempt, { session, request }: Assignment): Draft {
+  if (draft.kind !== "failed" || !model) return draft;
+  const [other] = otherModels(session, model);
+  const named = other ? `add --model ${modelName(other)}, for example` : "add one with /login and name it with --model";
+  const advice = request.trigger === "command" ? named : "set handoff.fallbackModel";
+  return { ...draft, cause: `${draft.cause}. To have another model write it, ${advice}` };
+}
+
+/** Extensions filter only what Pi sends in a turn, so another provider is shown what they kept from the session's. */
+function filterWarnings(session: Session, { foreign }: RunningRequest, writer: Model<Api> | undefined): string[] {
+  if (!writer || foreign || writer.provider === session.ctx.model?.provider || !align(session)?.mayShow) return [];
+  return [
+    `Another extension changes or hides text in what your model is sent. That does not apply to the excerpts that ${modelName(writer)} got.`,
+  ];
 }

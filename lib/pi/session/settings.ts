@@ -14,6 +14,12 @@ const number = (min: number, max: number): z.ZodNumber => z.number().min(min).ma
 const loose = <T extends z.ZodType>(schema: T): z.ZodType<z.infer<T>> =>
   z.preprocess(relaxed, schema) as z.ZodType<z.infer<T>>;
 
+const MODEL = {
+  fallback: undefined,
+  schema: z.string().trim().min(1).optional(),
+  accepts: 'a model\'s name in the form "provider/id"',
+};
+
 const ROWS = {
   idleMinutes: {
     fallback: 50,
@@ -40,7 +46,13 @@ const ROWS = {
     schema: loose(number(1000, 2_000_000)),
     accepts: "a number of tokens from 1000 to 2000000",
   },
-  timeoutSeconds: { fallback: 120, schema: loose(number(0, 3600).positive()), accepts: "seconds above 0, up to 3600" },
+  timeoutSeconds: {
+    fallback: undefined,
+    schema: loose(number(0, 3600).positive().optional()),
+    accepts: "seconds above 0, up to 3600",
+  },
+  writerModel: MODEL,
+  fallbackModel: MODEL,
 };
 
 type Key = keyof typeof ROWS;
@@ -84,11 +96,16 @@ export function parseSettings(
     if (!key) problems.set(label, `${label} is not a setting. The settings are ${Object.keys(ROWS).join(", ")}.`);
     else if (parsed?.success) settings[key] = parsed.data;
     else {
-      const instead = key === "idleCommand" ? "Nothing runs when idle" : `Using ${JSON.stringify(settings[key])}`;
-      problems.set(key, `${label} is ${JSON.stringify(value)}, but accepts ${ROWS[key].accepts}. ${instead}.`);
+      const problem = `${label} is ${JSON.stringify(value)}, but accepts ${ROWS[key].accepts}.`;
+      problems.set(key, `${problem} ${whatHolds(key, settings[key])}.`);
     }
   }
   return { settings: settings as Settings, problems };
+}
+
+function whatHolds(key: Key, value: unknown): string {
+  if (key === "idleCommand") return "Nothing runs when idle";
+  return value === undefined ? "It is ignored" : `Using ${JSON.stringify(value)}`;
 }
 
 function sectionOf(settings: object): unknown {
@@ -98,7 +115,7 @@ function sectionOf(settings: object): unknown {
 /** Settings are asked for at every step, so the file is read once. A /reload brings a new `pi`. */
 const userSettings = new WeakMap<ExtensionAPI, Settings>();
 
-function readUserSettings(pi: ExtensionAPI): Settings {
+export function readUserSettings(pi: ExtensionAPI): Settings {
   const known = userSettings.get(pi);
   if (known) return known;
   const user = SettingsManager.create(getAgentDir(), getAgentDir(), { projectTrusted: false }).getGlobalSettings();
