@@ -1,7 +1,8 @@
-import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, type SessionEntry, VERSION } from "@earendil-works/pi-coding-agent";
 import type { Runtime } from "../lib/pi/runtime.ts";
 import { registerEntryViews } from "../lib/pi/startup/entry-views.ts";
 import { watchRequests } from "../lib/pi/startup/last-request.ts";
+import { askForNewerPi, isTooOld } from "../lib/pi/startup/too-old.ts";
 import {
   completeOptions,
   completeVerbs,
@@ -15,6 +16,12 @@ import {
 const WAKE_DELAY_MS = 100;
 
 export default function handoff(pi: ExtensionAPI): void {
+  for (const { name, description } of FLAGS) pi.registerFlag(name, { type: "string", description });
+  if (isTooOld(VERSION)) askForNewerPi(pi, VERSION);
+  else register(pi);
+}
+
+function register(pi: ExtensionAPI): void {
   const requests = watchRequests(pi);
   let runtime: Promise<Runtime> | undefined;
   let timer: NodeJS.Timeout | undefined;
@@ -24,7 +31,6 @@ export default function handoff(pi: ExtensionAPI): void {
   };
 
   registerEntryViews(pi);
-  for (const { name, description } of FLAGS) pi.registerFlag(name, { type: "string", description });
   for (const { name, does, makes } of VERBS.slice(1)) {
     pi.registerCommand(`handoff:${name}`, {
       description: does,

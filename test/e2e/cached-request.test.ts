@@ -111,14 +111,16 @@ it.for(["openai-responses", "openai-codex-responses", "anthropic-messages"] as c
 );
 
 it.for(["anthropic-messages", "bedrock-converse-stream"] as const)(
-  "extends a request whose reply failed on %s",
+  "extends a request whose reply was interrupted on %s",
   async (api) => {
     const compat = api === "anthropic-messages" ? { supportsMidConvoEffort: true } : {};
     const box = await sandbox({ api, model: { compat }, settings: { defaultThinkingLevel: "high" } });
-    box.model.onTurn = inTurn(WARM, { status: 400, error: "no" });
+    box.model.onTurn = inTurn(WARM, { ...WARM, text: "HALF-A-REPLY", beforeEnd: NEVER });
     const pi = new Rpc(box);
     await pi.turn("Begin.", { images: [{ type: "image", data: PIXEL, mimeType: "image/png" }] });
-    await pi.turn("Go on.");
+    await pi.send("prompt", { message: "Go on." });
+    await until(() => JSON.stringify(pi.records).includes("HALF-A-REPLY"));
+    await pi.send("abort");
     expect(await pi.command("/handoff")).toContain("the whole conversation");
     expect(tailOf(box.model.turns[1], box.model.handoffs[0])).toContain("<handoff-request>");
   },

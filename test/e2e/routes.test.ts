@@ -12,6 +12,18 @@ describe("the digest is taken", () => {
     ["when the provider reported no cache use", {}, { cached: 0 }, async () => undefined],
     ["when the cache has expired", { promptCache: { short: 1 } }, {}, () => sleep(1100)],
     ["when the window has no room", {}, { input: 195_000 }, async () => undefined],
+    [
+      "when the window has no room beside what Pi keeps free",
+      { contextWindow: 16_384 },
+      { input: 12_000 },
+      async () => undefined,
+    ],
+    [
+      "when reading the cache costs as much as new input",
+      { cost: { input: 3, output: 15, cacheRead: 3, cacheWrite: 0 } },
+      { input: 88_000 },
+      async () => undefined,
+    ],
     ["after a model change", {}, {}, (pi) => pi.send("set_model", { provider: "mock", modelId: "other" })],
     ["after a compaction", {}, {}, (pi) => pi.send("compact")],
   ])("%s", async ([, model, reply, between]) => {
@@ -26,6 +38,7 @@ describe("the digest is taken", () => {
     await between(pi);
     expect(await pi.command("/handoff")).toContain("written from excerpts");
     expect(box.model.handoffs.map(isDigest)).toEqual([true]);
+    expect(box.model.handoffs[0]?.outputLimit).toBeGreaterThan(4000);
   });
 });
 

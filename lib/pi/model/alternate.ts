@@ -25,7 +25,8 @@ function endsTurn(message: Message): boolean {
   return message.role === "assistant" && message.content.every((block) => block.type !== "toolCall");
 }
 
-function joined(first: UserMessage, second: UserMessage): UserMessage {
+/** One message, with one block of text. */
+export function joined(first: UserMessage, second: UserMessage): UserMessage {
   const blocks = [first, second].flatMap(({ content }) =>
     typeof content === "string" ? [{ type: "text" as const, text: content }] : content,
   );

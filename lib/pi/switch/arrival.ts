@@ -2,6 +2,7 @@ import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agen
 import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage } from "../../readers/pi/branch.ts";
 import { arrivalEntry } from "../../readers/pi/entries.ts";
 import { splitUserMessage } from "../../readers/pi/user-message.ts";
+import { keepTakingTurns } from "../model/take-turns.ts";
 import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
 import { load } from "../startup/load.ts";
@@ -23,6 +24,7 @@ export async function receive(
   const note = prompt !== undefined && !pasted ? await noteFor(session) : undefined;
   if (!pasted && !earlier && !note) return undefined;
   activateRecall(session);
+  keepTakingTurns(session);
   if (pasted) nameAfterPaste(session, pasted);
 
   // A part of a chain that waited meets the workspace only with the user's first message.
