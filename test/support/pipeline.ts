@@ -1,4 +1,5 @@
 import { collectFacts } from "../../lib/core/facts/collect-facts.ts";
+import type { Disk } from "../../lib/core/facts/disk.ts";
 import { makeHandoff } from "../../lib/core/pipeline/make-handoff.ts";
 import { type ModelReply, readReply } from "../../lib/core/story/reply.ts";
 import { readPiLog } from "../../lib/readers/pi/record.ts";
@@ -35,20 +36,26 @@ export function commission(builder: Built, extra: object = {}) {
   return { facts: observed(builder), goal: "", brief: false, ...extra };
 }
 
+/** A clean work tree that holds none of the session's files, so that the log alone decides. */
+export function blankDisk(): Disk {
+  const none = async () => [];
+  const status = async () => ({ branch: "main", commit: "0123abcd", uncommitted: [] });
+  const silent = { commits: none, filesOf: none, writtenAfter: none, ignored: none, stashes: none };
+  return {
+    home: HOME,
+    directory: "~/app",
+    ownTree: () => ({ top: "/elsewhere", isLinked: false, status, movesSince: async () => undefined, ...silent }),
+    treesAround: () => [],
+    look: () => undefined,
+    isNote: () => false,
+  };
+}
+
 /** The whole pipeline, with `reply` as the model's answer, or with no model. */
 export function made(builder: Built, reply?: string, goal = "", extra: object = {}) {
   return makeHandoff({
     record: recordOf(builder),
-    disk: {
-      home: HOME,
-      repository: async () => ({
-        directory: "~/app",
-        sessionId: "s",
-        branch: "main",
-        commit: "0123abcd",
-        uncommitted: [],
-      }),
-    },
+    disk: blankDisk(),
     goal,
     brief: false,
     async writeStory() {

@@ -19,7 +19,7 @@ export function readHandoff(text: string): ReadHandoff {
     checks: [],
     files: [],
     skills: [],
-    origin: { inGit: false, deleted: [] },
+    origin: { inGit: false, uncommitted: [] },
   };
   for (const { section, body } of passages) Object.assign(read, section?.read?.(body, read));
   return read;

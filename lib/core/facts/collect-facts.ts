@@ -2,6 +2,7 @@ import type { Answer } from "../document/sections/answers.ts";
 import type { Check } from "../document/sections/checks.ts";
 import type { FileFact } from "../document/sections/files.ts";
 import type { OpenWork } from "../document/sections/in-progress.ts";
+import type { Repository } from "../document/sections/repository.ts";
 import type { Skill } from "../document/sections/skills.ts";
 import type { CallStep, SessionRecord, ShellAction, Step } from "../record/record.ts";
 import { textsOf } from "../record/texts.ts";
@@ -14,8 +15,9 @@ import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
 import type { ShellCall } from "./checks/verdicts.ts";
 import { ranCommand } from "./checks/verdicts.ts";
 import { applyActions, applySummary } from "./files/apply-actions.ts";
-import { applyRun } from "./files/apply-command.ts";
+import { applyRun, onlySpeaker } from "./files/apply-command.ts";
 import { Workspace } from "./files/workspace.ts";
+import { loggedRepository } from "./history/repository.ts";
 import { workInProgress } from "./progress/in-progress.ts";
 import type { Arrival } from "./rules/arrival.ts";
 import { arrivalOf } from "./rules/arrival.ts";
@@ -31,12 +33,16 @@ export interface SessionFacts {
   scrub: Scrub;
   files: FileFact[];
   skills: Skill[];
+  /** From the log alone it has the commits, pull requests and issues; the witness adds the rest. Not yet scrubbed. */
+  repository: Repository;
+  /** The trail that these facts were drawn from, for the witness to go over. */
+  workspace: Workspace;
   answers: Answer[];
   inProgress: OpenWork[];
   /** The latest handoff that came into this session. */
   arrival?: Arrival;
-  /** `proposed` are further commands that the model named as proof. */
-  checks(proposed?: string[]): Check[];
+  /** `proposed` are further commands that the model named as proof. Only the first `changes` make a check stale. */
+  checks(proposed?: string[], changes?: number): Check[];
   /** `goal` counts as the user's latest words. */
   rules(proposed?: Proposals, goal?: string): SettledRules;
 }
@@ -50,6 +56,7 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
   const arrivals: Arrival[] = [];
 
   for (const step of steps) {
+    workspace.tracker.step = step.at;
     const arrival = arrivalOf(step);
     if (arrival) {
       arrivals.push(arrival);
@@ -60,32 +67,38 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
     if (step.kind === "call") shellCalls.push(...applyCall(step, workspace));
   }
 
-  const checksWith = (proposed: string[]): Check[] =>
-    latestChecks({ calls: shellCalls, proposed, changes: workspace.tracker.changes, paths });
-  const usualChecks = checksWith([]);
+  const { tracker, history } = workspace;
+  const checksWith = (proposed: string[], changes: number): Check[] =>
+    latestChecks({ calls: shellCalls, proposed, changes, paths });
+  const usualChecks = checksWith([], tracker.changes);
   const scrub = scrubberFor(textsOf(steps));
   return {
     record,
     steps,
     paths,
     scrub,
-    files: workspace.tracker.facts(),
+    files: tracker.facts(new Map(), [...history.workTrees.keys()]),
+    repository: loggedRepository(record.source, history, tracker.states(), paths),
+    workspace,
     skills: workspace.skills(),
     answers: answersOf(steps, arrivals),
     inProgress: workInProgress(steps, arrivals.at(-1)),
     arrival: arrivals.at(-1),
-    checks: (proposed = []) => (proposed.length > 0 ? checksWith(proposed) : usualChecks),
+    checks: (proposed = [], changes = tracker.changes) =>
+      proposed.length > 0 || changes !== tracker.changes ? checksWith(proposed, changes) : usualChecks,
     rules: rulesOf(record, arrivals, scrub),
   };
 }
 
-function carry({ files, skills }: Arrival, workspace: Workspace): void {
+function carry({ files, skills, origin }: Arrival, workspace: Workspace): void {
   for (const file of files) if (file.state === "changed" || file.state === "deleted") workspace.tracker.carry(file);
   for (const skill of skills) workspace.useSkill(skill);
+  workspace.history.carry(origin);
 }
 
 function applyCall(call: CallStep, workspace: Workspace): ShellCall[] {
   applyActions(call, workspace);
+  workspace.history.noteTool(call);
   return call.actions.flatMap((action) => (action.kind === "shell" ? applyShell(call, action, workspace) : []));
 }
 
@@ -93,9 +106,12 @@ function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): 
   const { paths, tracker } = workspace;
   const ending = endingOf(call);
   if (ending === "never ran") return [];
-  const commands = workspace.shells.run(action, ending, call.output).flatMap((run) => {
+  const runs = workspace.shells.run(action, ending, call.output);
+  const speaker = onlySpeaker(runs);
+  workspace.history.noteScript(runs, call.output);
+  const commands = runs.flatMap((run) => {
     const before = tracker.changes;
-    applyRun(run, call.output, workspace);
+    applyRun(run, call.output, run === speaker, workspace);
     if (keepsCheckOutput(run)) tracker.changes = before;
     if (rewritesFiles(run, call.output)) tracker.noteChange(run.cwd ?? paths.root);
     return ranCommand(run, tracker.changes);

@@ -1,11 +1,10 @@
 import { cleanAnswer } from "../document/sections/answers.ts";
 import { cleanOpenWork } from "../document/sections/in-progress.ts";
-import type { Repository } from "../document/sections/repository.ts";
+import { scrubRepository } from "../document/sections/repository.ts";
 import type { Rule } from "../document/sections/rules.ts";
 import type { Handoff, Story } from "../document/types.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import type { Reply } from "../story/reply.ts";
-import type { Scrub } from "../text/redact.ts";
 import { clipEnd, clipMiddle, oneLine } from "../text/text.ts";
 
 export interface Parts {
@@ -14,11 +13,10 @@ export interface Parts {
   reply?: Reply;
   goal: string;
   rules: Rule[];
-  repository: Repository;
 }
 
 /** Puts facts and story together. Every piece passes the scrubber before anything is shortened or escaped. */
-export function assemble(facts: SessionFacts, { story, reply, goal, rules, repository }: Parts): Handoff {
+export function assemble(facts: SessionFacts, { story, reply, goal, rules }: Parts): Handoff {
   const { paths, scrub } = facts;
   const clean = (text: string): string => paths.hideHome(scrub(text));
   const notes = new Map([...(reply?.notes ?? [])].map(([name, note]) => [paths.resolve(name), note]));
@@ -44,22 +42,11 @@ export function assemble(facts: SessionFacts, { story, reply, goal, rules, repos
         message: message && clipEnd(clean(message), 240),
       })),
     })),
-    repository: scrubRepository(repository, scrub),
+    repository: scrubRepository(facts.repository, scrub),
     files: facts.files.map((file) => {
       const note = notes.get(paths.resolve(file.path)) || file.note;
       return { ...file, path: scrub(file.path), note: note && clipEnd(oneLine(clean(note)), 200) };
     }),
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
-  };
-}
-
-export function scrubRepository(repository: Repository, scrub: Scrub): Repository {
-  const { directory, sessionId, branch, uncommitted } = repository;
-  return {
-    ...repository,
-    directory: scrub(directory),
-    sessionId: scrub(sessionId),
-    branch: branch && scrub(branch),
-    uncommitted: uncommitted?.map((file) => ({ ...file, path: scrub(file.path) })),
   };
 }

@@ -4,6 +4,7 @@ import { writeHandoff, writeSection } from "../document/write.ts";
 import { collectFacts } from "../facts/collect-facts.ts";
 import type { Disk } from "../facts/disk.ts";
 import type { Withdrawal } from "../facts/rules/rules.ts";
+import { witness } from "../facts/witness/witness.ts";
 import { earlierStory } from "../record/earlier-story.ts";
 import type { SessionRecord } from "../record/record.ts";
 import type { Draft } from "../story/draft.ts";
@@ -37,7 +38,8 @@ export async function makeHandoff({ record, disk, brief, ...input }: HandoffInpu
       "Nothing to hand off: this session is empty. Do some work first, or open another with /resume.",
     );
   }
-  const facts = collectFacts(record, disk.home);
+  const logged = collectFacts(record, disk.home);
+  const facts = await witness(logged, disk);
   const goal = facts.scrub(input.goal);
   const draft = await input.writeStory({ facts, goal, brief });
 
@@ -45,7 +47,10 @@ export async function makeHandoff({ record, disk, brief, ...input }: HandoffInpu
   const earlier = earlierStory(record, goal);
   const story = reply?.story ?? factsOnlyStory(facts, goal !== "", earlier);
   const { rules, withdrawn } = facts.rules(reply, goal);
-  const handoff = assemble(facts, { story, reply, goal, rules, repository: await disk.repository() });
+  // A model takes its time, and the user may have edited meanwhile.
+  const isOld = draft.kind !== "skipped" && !facts.repository.unavailable;
+  const latest = isOld ? await witness(logged, disk, logged.checks(reply?.checks)) : facts;
+  const handoff = assemble(latest, { story, reply, goal, rules });
 
   const reported = new Set(record.earlierHandoffs.at(-1)?.withdrawn.map(({ rule }) => rule));
   return {

@@ -1,9 +1,11 @@
-import { writeRepository } from "../document/sections/repository.ts";
+import { passagesOf } from "../document/outline.ts";
+import { markStale } from "../document/sections/checks.ts";
+import { scrubRepository, writeRepository } from "../document/sections/repository.ts";
 import { writeSection } from "../document/write.ts";
+import { collectFacts } from "../facts/collect-facts.ts";
 import type { Disk } from "../facts/disk.ts";
-import type { SessionRecord } from "../record/record.ts";
-import { scrubByShape } from "../text/redact.ts";
-import { scrubRepository } from "./assemble.ts";
+import { witness } from "../facts/witness/witness.ts";
+import type { SessionRecord, Step } from "../record/record.ts";
 
 export interface Refreshable {
   text: string;
@@ -11,13 +13,33 @@ export interface Refreshable {
   repository: string;
 }
 
-/** Asks the disk again for a handoff that is being reused. A section that the user has edited stays as they left it. */
-export async function refreshHandoff(stored: Refreshable, _record: SessionRecord, disk: Disk): Promise<Refreshable> {
-  const at = stored.text.lastIndexOf(stored.repository);
-  if (at < 0) return stored;
-  const repository = writeSection(
-    "Repository",
-    writeRepository(scrubRepository(await disk.repository(), scrubByShape)),
+/** Asks the disk again for a handoff that is being reused. What the user has edited stays as they left it. */
+export async function refreshHandoff(stored: Refreshable, record: SessionRecord, disk: Disk): Promise<Refreshable> {
+  const madeAt = record.earlierHandoffs.find(({ text }) => text === stored.text)?.at ?? Number.POSITIVE_INFINITY;
+  // A check that it shows as current saw no change up to its last step, so any later change outdates them all.
+  const endedAt = endOf(record.steps.filter(({ at }) => at < madeAt));
+  const logged = collectFacts(record, disk.home);
+  const checks = stored.text.includes("### Checks") ? [{ endedAt }] : [];
+  const facts = await witness(logged, disk, checks);
+  const isOutdated = facts.changedAt > endedAt || facts.changedInStep > madeAt;
+  const text = isOutdated ? withStaleChecks(stored.text) : stored.text;
+
+  const at = text.lastIndexOf(stored.repository);
+  if (at < 0) return { text, repository: stored.repository };
+  const repository = writeSection("Repository", writeRepository(scrubRepository(facts.repository, facts.scrub)));
+  return { repository, text: text.slice(0, at) + repository + text.slice(at + stored.repository.length) };
+}
+
+function endOf(steps: Step[]): number {
+  return steps.reduce(
+    (end, step) => Math.max(end, (step.kind === "call" ? (step.endedAt ?? step.time) : 0) ?? 0),
+    steps[0]?.time ?? 0,
   );
-  return { repository, text: stored.text.slice(0, at) + repository + stored.text.slice(at + stored.repository.length) };
+}
+
+function withStaleChecks(text: string): string {
+  const checks = passagesOf(text).find(({ section }) => section?.title === "Checks");
+  return checks
+    ? text.slice(0, checks.start) + markStale(text.slice(checks.start, checks.end)) + text.slice(checks.end)
+    : text;
 }

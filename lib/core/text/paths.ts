@@ -51,6 +51,11 @@ export class Paths {
     return /^~(?:\/|$)/.test(relative) ? `./${relative}` : relative || ".";
   }
 
+  /** Relative to the session's directory, from outside it too. */
+  relative(path: string): string {
+    return isInside(this.root, path) ? this.display(path) : posix.relative(this.root, path);
+  }
+
   displayAbsolute(path: string): string {
     const inHome = this.home === "/" ? undefined : this.below(this.home, path);
     return inHome === undefined ? native(path) : posix.join("~", inHome);
@@ -96,7 +101,13 @@ export class Paths {
   }
 }
 
-function native(path: string): string {
+/** Strictly inside. Both are absolute, in the spelling that `Paths` gives them. */
+export function isInside(folder: string, path: string): boolean {
+  return path.startsWith(folder === "/" ? folder : `${folder}/`) && path !== folder;
+}
+
+/** As the session's own system spells it, but with forward slashes. */
+export function native(path: string): string {
   return path.replace(/^\/UNC:/, "/").replace(/^\/(?=[A-Z]:)/, "");
 }
 

@@ -44,6 +44,13 @@ export function readChecks(body: string): Check[] {
   return checks;
 }
 
+/** Marks every check in a section's text as stale, and leaves all else as it is. */
+export function markStale(section: string): string {
+  const current =
+    /^([-*] (`+).+?\2: (?:passed|failed|unknown|still running)(?:, from before this session)?)(?=: `|$)/gm;
+  return section.replace(current, `$1${STALE}`);
+}
+
 function checkItem(check: Check): ListItem {
   const { command, result, stale, fromBefore, errorLine, failures = [], moreFailures } = check;
   const verdict = verbatim(`: ${result}${fromBefore ? FROM_BEFORE : ""}${stale ? STALE : ""}`);

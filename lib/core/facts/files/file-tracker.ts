@@ -1,19 +1,50 @@
 import { posix } from "node:path";
 import type { FileFact, FileState } from "../../document/sections/files.ts";
-import type { Paths } from "../../text/paths.ts";
+import { isInside, type Paths } from "../../text/paths.ts";
+import { NameIndex } from "./name-index.ts";
 
 type Entry = Omit<FileFact, "path">;
 
+/** What the disk shows of a path, in place of what the log says. */
+export type Correction = Entry | "unlisted";
+
 /** The final state of every path, kept in the order of last use. */
 export class FileTracker {
-  /** Counts changes, so that a check can tell whether any came after it. */
-  changes: number = 0;
+  /** The `at` of the step that is being applied. */
+  step: number = 0;
+  private readonly journal: { path: string; at: number }[] = [];
   private readonly paths: Paths;
   private readonly records = new Map<string, Entry>();
-  private readonly children = new Map<string, Set<string>>();
+  private readonly children = new Map<string, NameIndex>();
+  private readonly everything = new NameIndex();
 
   constructor(paths: Paths) {
     this.paths = paths;
+  }
+
+  /** Counts changes, so that a check can tell whether any came after it. Lowering it takes the latest back. */
+  get changes(): number {
+    return this.journal.length;
+  }
+
+  set changes(count: number) {
+    this.journal.length = count;
+  }
+
+  /** The count just after the last change to anything else, and its step. */
+  changesBesides(ignored: Set<string>): { count: number; at: number } {
+    const last = this.journal.findLastIndex(({ path }) => !ignored.has(path));
+    return { count: last + 1, at: this.journal[last]?.at ?? -1 };
+  }
+
+  /** Whether it changed after the count stood at `count`. */
+  hasChanged(path: string, count: number): boolean {
+    return this.journal.some((change, index) => index >= count && change.path === path);
+  }
+
+  /** By absolute path, temporary files included. */
+  states(): [string, FileState][] {
+    return [...this.records].flatMap(([path, { state, count }]) => (count ? [] : [[path, state]]));
   }
 
   stateOf(path: string): FileState | undefined {
@@ -26,7 +57,7 @@ export class FileTracker {
 
   folder(path: string): void {
     if (this.stateOf(path) === "deleted") this.records.delete(path);
-    if (!this.children.has(path)) this.children.set(path, new Set());
+    if (!this.children.has(path)) this.children.set(path, new NameIndex());
     this.attach(path);
   }
 
@@ -50,8 +81,9 @@ export class FileTracker {
     for (const inner of [...this.inside(path), path]) {
       if (inner === path || this.records.has(inner)) this.set(inner, "deleted");
       this.children.delete(inner);
+      this.everything.paths.delete(inner);
     }
-    this.children.get(posix.dirname(path))?.delete(path);
+    this.children.get(posix.dirname(path))?.paths.delete(path);
     this.noteChange(path);
   }
 
@@ -65,14 +97,20 @@ export class FileTracker {
     for (const inner of moved) this.write(to + inner.slice(from.length));
   }
 
-  /** The existing paths directly in a folder that the session has named. */
-  entriesOf(folder: string): string[] {
-    return [...(this.children.get(folder) ?? [])].filter((path) => this.records.has(path));
+  /** The existing paths directly in a folder that the session has named, and whose names fit. */
+  matchingIn(folder: string, pattern: string): string[] {
+    return this.children.get(folder)?.matching(pattern) ?? [];
+  }
+
+  /** The same at any depth. */
+  matchingUnder(folder: string, pattern: string): string[] {
+    const found = pattern === "*" ? this.inside(folder) : this.everything.matching(pattern);
+    return found.filter((path) => isInside(folder, path));
   }
 
   /** Something changed at or under `path`, though the files cannot be named. No check depends on a log. */
   noteChange(path: string): void {
-    if (!this.paths.isScratch(path) && !path.endsWith(".log")) this.changes++;
+    if (!this.paths.isScratch(path) && !path.endsWith(".log")) this.journal.push({ path, at: this.step });
   }
 
   carry({ path, ...record }: FileFact): void {
@@ -82,12 +120,16 @@ export class FileTracker {
     else this.set(absolute, record.state, record.note);
   }
 
-  facts(): FileFact[] {
-    return [...this.records].flatMap(([path, record]) => {
+  /** Temporary files are left out, but for those in `workTrees`. */
+  facts(corrections: Map<string, Correction> = new Map(), workTrees: string[] = []): FileFact[] {
+    // What only the disk knows comes first, as the oldest: a long list names the files that were edited by name.
+    const unlogged = [...corrections].filter(([path]) => !this.records.has(path));
+    return [...unlogged, ...this.records].flatMap(([path, logged]) => {
+      const record = corrections.get(path) ?? logged;
+      if (record === "unlisted") return [];
       if (record.count) return [{ path: `${this.paths.display(path.slice(0, -1))}/`, ...record }];
-      return path === this.paths.root || this.paths.isScratch(path)
-        ? []
-        : [{ path: this.paths.display(path), ...record }];
+      const isScratch = this.paths.isScratch(path) && !workTrees.some((top) => isInside(top, path));
+      return path === this.paths.root || isScratch ? [] : [{ path: this.paths.display(path), ...record }];
     });
   }
 
@@ -100,12 +142,13 @@ export class FileTracker {
 
   private attach(path: string): void {
     const parent = posix.dirname(path);
-    if (parent === path || this.children.get(parent)?.has(path)) return;
+    if (parent === path || this.children.get(parent)?.paths.has(path)) return;
     this.folder(parent);
     this.children.get(parent)?.add(path);
+    this.everything.add(path);
   }
 
   private inside(folder: string): string[] {
-    return [...(this.children.get(folder) ?? [])].flatMap((child) => [...this.inside(child), child]);
+    return [...(this.children.get(folder)?.paths ?? [])].flatMap((child) => [...this.inside(child), child]);
   }
 }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Skill } from "../../document/sections/skills.ts";
 import { patchedFiles } from "../../record/patches.ts";
 import type { Paths } from "../../text/paths.ts";
+import { History } from "../history/history.ts";
 import { Shells } from "../shell/shells.ts";
 import { FileTracker } from "./file-tracker.ts";
 
@@ -10,7 +11,8 @@ export class Workspace {
   readonly paths: Paths;
   readonly tracker: FileTracker;
   readonly shells: Shells;
-  private readonly skillFiles = new Map<string, string>();
+  readonly history: History;
+  private readonly skillFiles = new Map<string, { name: string; changes: number }>();
   private readonly usedSkills = new Map<string, Skill>();
   private readonly patches = new Map<string | undefined, string>();
 
@@ -18,13 +20,15 @@ export class Workspace {
     this.paths = paths;
     this.tracker = new FileTracker(paths);
     this.shells = new Shells(paths);
+    this.history = new History(paths);
   }
 
   read(path: string, content: string): void {
     this.tracker.read(path);
     if (posix.basename(path) !== "SKILL.md") return;
     const declared = /^\ufeff?---\r?\n(?:(?!---).*\r?\n){0,30}?name: *["']?([\w:.-]+)/.exec(content)?.[1];
-    this.skillFiles.set(path, declared ?? this.skillFiles.get(path) ?? posix.basename(posix.dirname(path)));
+    const name = declared ?? this.skillFiles.get(path)?.name ?? posix.basename(posix.dirname(path));
+    this.skillFiles.set(path, { name, changes: this.tracker.changes });
   }
 
   write(path: string, content: unknown): void {
@@ -59,9 +63,9 @@ export class Workspace {
 
   skills(): Skill[] {
     const skills = new Map(this.usedSkills);
-    for (const [path, name] of this.skillFiles) {
+    for (const [path, { name, changes }] of this.skillFiles) {
       // Reading a skill in order to edit it is not using it.
-      if (this.tracker.stateOf(path) === "read") skills.set(name, { name, path: this.paths.display(path) });
+      if (!this.tracker.hasChanged(path, changes)) skills.set(name, { name, path: this.paths.display(path) });
     }
     return [...skills.values()];
   }

@@ -16,33 +16,38 @@ export interface Syntax {
   leading?: boolean;
 }
 
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
+/** An option's name and value. Without a value, it takes the next word. */
+type Option = [name: string, value: string | undefined];
+
 export function splitArguments(words: Word[], { valued = "", attached = "", leading }: Syntax): Arguments {
   const takesValue = valued.split(" ");
   const options = new Map<string, Word>();
   const operands: Word[] = [];
   const rest = words.values();
   for (const word of rest) {
-    const value = (text: string): Word => ({ ...word, text });
-    const next = (): Word => rest.next().value ?? value("");
-    if (word.text === "--") {
-      operands.push(...rest);
-    } else if (word.text.startsWith("--")) {
-      const [name = "", inline] = word.text.slice(2).split(/=(.*)/s);
-      options.set(name, inline === undefined && takesValue.includes(name) ? next() : value(inline ?? ""));
-    } else if (/^-./.test(word.text)) {
-      for (let at = 1; at < word.text.length; at++) {
-        const letter = word.text.charAt(at);
-        const tail = word.text.slice(at + 1);
-        const endsWord = takesValue.includes(letter) || attached.includes(letter);
-        options.set(letter, takesValue.includes(letter) && !tail ? next() : value(endsWord ? tail : ""));
-        if (endsWord) break;
-      }
-    } else {
-      operands.push(word, ...(leading ? rest : []));
-    }
+    if (word.text === "--") operands.push(...rest);
+    else if (!/^-./.test(word.text)) operands.push(word, ...(leading ? rest : []));
+    else
+      for (const [name, text] of optionsIn(word.text, takesValue, attached))
+        options.set(name, wordFor(text, word, rest));
   }
   return { options, operands };
+}
+
+function wordFor(text: string | undefined, word: Word, rest: Iterator<Word, undefined>): Word {
+  return (text === undefined && rest.next().value) || { ...word, text: text ?? "" };
+}
+
+function optionsIn(text: string, takesValue: string[], attached: string): Option[] {
+  if (text.startsWith("--")) {
+    const [name = "", inline] = text.slice(2).split(/=(.*)/s);
+    return [[name, inline ?? (takesValue.includes(name) ? undefined : "")]];
+  }
+  const letters = text.slice(1).split("");
+  const last = letters.findIndex((letter) => takesValue.includes(letter) || attached.includes(letter));
+  const switches = (last < 0 ? letters : letters.slice(0, last)).map((letter): Option => [letter, ""]);
+  const [letter, tail] = [letters[last], text.slice(last + 2)];
+  return letter ? [...switches, [letter, tail || (takesValue.includes(letter) ? undefined : "")]] : switches;
 }
 
 export function option({ options }: Arguments, names: string): Word | undefined {

@@ -1,10 +1,15 @@
 import { type Arguments, option, type Syntax, splitArguments } from "./arguments.ts";
+import { deletes, type Search, searchOf } from "./find.ts";
+import { inlineChanges } from "./inline-code.ts";
 import type { Word } from "./parse.ts";
 
 export type Effect =
   | { kind: "write" | "delete" | "read" | "makeFolder" | "removeFolder"; path: Word }
   | { kind: "move" | "copy"; sources: Word[]; target: Word; intoFolder?: boolean }
   | { kind: "patch"; file?: Word; strip?: number }
+  | { kind: "deleteFound"; search: Search }
+  /** Those of a program given on the command line. */
+  | { kind: "inline"; effects: Effect[] }
   /** Files change, but the command does not say which. */
   | { kind: "unnamed" };
 
@@ -136,9 +141,7 @@ COMMANDS.gawk = COMMANDS.awk as Row;
 /** Commands that rewrite files without naming them for certain. They make earlier checks stale. */
 const REWRITERS = [/^find .*-(?:delete|exec (?:rm|mv|sed -i|perl -\w*i))|^xargs .*\b(?:rm|mv|sed -i|perl -\w*i)/];
 
-const INTERPRETER = /^(?:python[\d.]*|node|bun|deno|tsx|ruby|uv)$/;
-const WRITES_A_FILE =
-  /\.write_(?:text|bytes)\(|\bopen\([^\n]{1,200}?["'][wa]b?["']|\b(?:write|append)File(?:Sync)?\(|\b(?:File|Bun)\.write\(/;
+const INTERPRETER = /^(?:(python[\d.]*|py|ruby|uv|poetry)|node(?:js)?|bun|deno|tsx)$/;
 
 interface Command {
   name: string;
@@ -171,12 +174,34 @@ export function printsOwnErrors(command: Command): boolean {
   return !MAY_FAIL_IN_SILENCE.includes(command.name) && Boolean(listedEffects(subcommand(command))?.length);
 }
 
-/** `input` is the command's heredoc. */
-export function effectsOf(command: Command, input: string | undefined, output: string): Effect[] {
-  const scripts = INTERPRETER.test(command.name) ? [input ?? "", ...command.args.map((word) => word.text)] : [];
-  if (scripts.some((script) => WRITES_A_FILE.test(script))) return UNNAMED;
+/** What a command is fed: a heredoc, or another command's output. */
+interface Feed {
+  input?: string;
+  upstream?: Command & Feed;
+}
+
+export function effectsOf(command: Command, feed: Feed, output: string): Effect[] {
+  if (INTERPRETER.test(command.name)) return inlineEffects(command, feed);
+  const search = deletingSearch(command, feed);
+  if (search) return [{ kind: "deleteFound", search }];
   if (command.name === "git checkout" && /^Switched to a new/m.test(output)) return [];
   if (command.name === "git checkout" && /^(?:Switched to|Already on|HEAD is now)/m.test(output)) return UNNAMED;
   const line = [command.name, ...command.args.slice(0, 20).map((word) => word.text.slice(0, 40))].join(" ");
   return listedEffects(command) ?? (REWRITERS.some((pattern) => pattern.test(line)) ? UNNAMED : []);
+}
+
+function inlineEffects({ name, args }: Command, { input, upstream }: Feed): Effect[] {
+  const flag = args.findIndex(({ text }) => /^(?:-[a-zA-Z]?[cep]|--eval|--print|eval)$/.test(text));
+  const runsFile =
+    args.some(({ text }) => /\.(?:py|rb|[cm]?[jt]s)$/.test(text)) && !args.some(({ text }) => text === "-");
+  const source = (flag < 0 ? undefined : args[flag + 1]?.text) ?? (runsFile ? undefined : (input ?? upstream?.input));
+  const changes = inlineChanges(source ?? "", INTERPRETER.exec(name)?.[1] ? "python" : "javascript");
+  return [{ kind: "inline", effects: changes.flatMap(({ kind, path }) => (path ? on(kind, [path]) : UNNAMED)) }];
+}
+
+/** Also `find … | xargs rm`. */
+function deletingSearch({ name, args }: Command, { upstream }: Feed): Search | undefined {
+  if (name === "find") return deletes(args) ? searchOf(args) : undefined;
+  const removes = name === "xargs" && args.some(({ text }) => text === "rm");
+  return removes && upstream?.name === "find" ? searchOf(upstream.args) : undefined;
 }

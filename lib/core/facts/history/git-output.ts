@@ -1,0 +1,67 @@
+import type { Commit } from "../../document/sections/repository.ts";
+import { escapeRegExp } from "../../text/text.ts";
+import { option, splitArguments } from "../shell/arguments.ts";
+import { subcommand } from "../shell/effects.ts";
+import type { Run } from "../shell/outcome.ts";
+import type { Word } from "../shell/parse.ts";
+
+const COMMITTED = /^\[([^\]\n]{1,200}?) (?:\([^)\n]{1,40}\) )?([0-9a-f]{7,64})\] (.*)$/gm;
+const NOT_COMMITTED =
+  /^(?:nothing (?:added )?to commit|no changes added|fatal: |error: |Aborting|husky - .*fail)|\.Failed$/m;
+const SENT =
+  /^ {0,3}[+*= ]? {0,3}(?:[0-9a-f]+\.{2,3}[0-9a-f]+|\[new branch\]|\[up to date\]) +(\S+) +-> (?!origin\/|upstream\/)/gm;
+const NOTHING_TO_SEND = /^(?:Everything up-to-date|branch '.+' set up to track)/im;
+const NOT_SENT = /^(?:fatal: |error: failed to push)|\[(?:new tag|(?:remote )?rejected)\]/m;
+
+/** The commits that git announced, as in `[main 1a2b3c4] Add the parser`. */
+export function announcedCommits(output: string): Commit[] {
+  return [...output.matchAll(COMMITTED)].map(([, branch = "", hash, subject = ""]) => ({
+    hash,
+    subject,
+    branch: branch.includes(" ") ? undefined : branch,
+    push: "no push seen",
+  }));
+}
+
+/** A `git commit` that announced nothing, because it was quiet or its output was cut. */
+export function silentCommits(run: Run, output: string): Commit[] {
+  const { name, args } = subcommand(run);
+  if (name !== "git commit") return [];
+  const isSilenced =
+    run.filters.length > 0 ||
+    run.writes.length > 0 ||
+    args.some(({ text }) => /^(?:-[a-z]*q[a-z]*|--quiet)$/.test(text));
+  const hasWorked =
+    run.status === "ok" ||
+    (run.status === "unknown" && !run.mayHaveFailed && isSilenced && !NOT_COMMITTED.test(output));
+  const subject = messageOf(args, run.input ?? run.upstream?.input)
+    ?.trim()
+    .split("\n", 1)[0];
+  if (run.ran !== "yes" || !hasWorked || !subject || args.some(({ text }) => text === "--dry-run")) return [];
+  const listed = new RegExp(`^([0-9a-f]{7,64}) (?:\\(.*\\) )?${escapeRegExp(subject.slice(0, 200))}`, "m");
+  return [{ hash: listed.exec(output)?.[1], subject, push: "no push seen" }];
+}
+
+function messageOf(args: Word[], input: string | undefined): string | undefined {
+  const flag = /^(?:-[aqnsv]*m|--message=?)/;
+  const at = args.findIndex(({ text }) => flag.test(text));
+  const given = args[at];
+  if (!given) return input;
+  const attached = given.text.replace(flag, "");
+  const message = attached ? { ...given, text: attached } : args[at + 1];
+  return message?.kind === "dynamic" ? /^\$\(cat <<.*\n([\s\S]*)/.exec(message.text)?.[1] : message?.text;
+}
+
+/** The local branches that a `git push` sent. "HEAD" stands for the current one. */
+export function pushedBranches(run: Run, args: Word[], output: string): string[] {
+  const parsed = splitArguments(args, { valued: "o push-option" });
+  if (option(parsed, "n dry-run d delete")) return [];
+  const sent = [...output.matchAll(SENT)].map(([, branch = ""]) => branch);
+  if (sent.length > 0) return sent;
+  const hasWorked = run.ran === "yes" && (run.status === "ok" || NOTHING_TO_SEND.test(output));
+  if (!hasWorked || NOT_SENT.test(output)) return [];
+  const named = parsed.operands
+    .slice(1)
+    .map(({ text, kind }) => (kind === "literal" ? text.replace(/^\+|:.*/g, "") : "HEAD"));
+  return named.length > 0 || option(parsed, "tags") ? named.filter(Boolean) : ["HEAD"];
+}

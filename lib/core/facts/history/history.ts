@@ -1,0 +1,118 @@
+import type { Commit, Opened, Origin } from "../../document/sections/repository.ts";
+import type { CallStep } from "../../record/record.ts";
+import type { Paths } from "../../text/paths.ts";
+import { option, splitArguments } from "../shell/arguments.ts";
+import { subcommand } from "../shell/effects.ts";
+import type { Run } from "../shell/outcome.ts";
+import type { Word } from "../shell/parse.ts";
+import { announcedCommits, pushedBranches, silentCommits } from "./git-output.ts";
+import { openedByCommands, openedByTool } from "./opened.ts";
+
+const COMMITS = /^git (?:commit|cherry-pick|revert|merge)$/;
+
+/** What the log says that a session did with git and with its forge. */
+export class History {
+  readonly commits: Commit[] = [];
+  /** The branch of each worktree that it added, by folder. */
+  readonly workTrees = new Map<string, string | undefined>();
+  /** Where its commands ran. */
+  readonly folders = new Set<string>();
+  private readonly links = new Map<string, Opened>();
+  private readonly paths: Paths;
+
+  constructor(paths: Paths) {
+    this.paths = paths;
+  }
+
+  opened(): Opened[] {
+    return [...this.links.values()];
+  }
+
+  carry({ commits = [], opened = [] }: Origin): void {
+    const isKnown = ({ hash, subject }: Commit): boolean =>
+      this.commits.some((known) => known.hash === hash && known.subject === subject);
+    this.commits.unshift(
+      ...commits.filter((commit) => !isKnown(commit)).map((commit): Commit => ({ ...commit, fromBefore: true })),
+    );
+    this.open(opened);
+  }
+
+  noteTool(call: CallStep): void {
+    this.open(openedByTool(call));
+  }
+
+  noteScript(runs: Run[], output: string): void {
+    const ran = runs.filter((run) => run.ran !== "no");
+    this.open(openedByCommands(ran, output));
+    for (const run of ran) if (!run.printsOwnErrors) this.folders.add(this.folderOf(run) ?? this.paths.root);
+    const committing = ran.filter((run) => COMMITS.test(subcommand(run).name));
+    const announced = committing.length > 0 ? announcedCommits(output) : [];
+    const madeBy = (run: Run): Commit[] => {
+      if (announced.length === 0) return silentCommits(run, output);
+      const place = committing.indexOf(run);
+      return announced.slice(place, place === committing.length - 1 ? undefined : place + 1);
+    };
+    for (const run of ran) {
+      if (run.name !== "git" || this.isThrowaway(this.folderOf(run))) continue;
+      if (committing.includes(run)) this.commit(run.args, madeBy(run));
+      else this.noteOther(run, output);
+    }
+  }
+
+  private folderOf(run: Run): string | null {
+    const { directory } = subcommand(run);
+    if (!directory) return run.cwd;
+    return (directory.kind === "literal" && this.paths.resolve(directory.text, run.cwd)) || null;
+  }
+
+  private noteOther(run: Run, output: string): void {
+    const { name, args } = subcommand(run);
+    if (name === "git push") this.push(pushedBranches(run, args, output));
+    if (run.ran !== "yes" || run.status === "failed") return;
+    if (name === "git reset") this.reset(args);
+    if (name === "git worktree") this.addWorkTree(args, this.folderOf(run));
+  }
+
+  /** A repository in a temporary folder is an experiment, unless it is a worktree of the project. */
+  private isThrowaway(folder: string | null): boolean {
+    if (!folder || !this.paths.isScratch(folder)) return false;
+    return ![...this.workTrees.keys()].some((top) => `${folder}/`.startsWith(`${top}/`));
+  }
+
+  private open(links: Opened[]): void {
+    for (const link of links) this.links.set(link.url, link);
+  }
+
+  private commit(args: Word[], commits: Commit[]): void {
+    if (commits.length > 0 && args.some(({ text }) => text === "--amend")) {
+      const { branch } = commits[0] ?? {};
+      const at = this.commits.findLastIndex((known) => !branch || (known.branch ?? branch) === branch);
+      if (at >= 0) this.commits.splice(at, 1);
+    }
+    this.commits.push(...commits);
+  }
+
+  private push(branches: string[]): void {
+    const current = this.commits.at(-1)?.branch;
+    const sent = branches.map((branch) => (branch === "HEAD" ? current : branch));
+    for (const commit of sent.length > 0 ? this.commits : []) {
+      if (commit.branch === undefined || sent.includes(commit.branch)) commit.push = "pushed";
+    }
+  }
+
+  private reset(args: Word[]): void {
+    const [target, ...files] = splitArguments(args, {}).operands;
+    const [, carets, count] = /^(?:HEAD|@)(?:(\^+)|~(\d*))$/.exec(target?.text ?? "") ?? [];
+    if (files.length === 0 && (carets ?? count) !== undefined)
+      this.commits.length = Math.max(0, this.commits.length - (carets?.length ?? Number(count || 1)));
+  }
+
+  private addWorkTree(args: Word[], folder: string | null): void {
+    const parsed = splitArguments(args, { valued: "b B reason" });
+    const [verb, place, start] = parsed.operands;
+    const top = verb?.text === "add" && place?.kind === "literal" && this.paths.resolve(place.text, folder);
+    if (!top) return;
+    const branch = option(parsed, "d detach") ? undefined : (option(parsed, "b B") ?? start);
+    this.workTrees.set(top, branch?.kind === "literal" ? branch.text : undefined);
+  }
+}

@@ -1,0 +1,118 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { readStored } from "../../lib/core/document/read.ts";
+import { handoff, observed } from "../support/pipeline.ts";
+import { record } from "../support/record-builder.ts";
+
+const PULL = "https://github.com/acme/app/pull/7";
+const SENT = "To github.com:acme/app.git\n   0123abc..1a2b3c4  main -> main";
+const committed = () => record().bash("git commit -am 'Add tax'", "[main 1a2b3c4] Add tax\n 1 file changed");
+const commits = (builder) =>
+  observed(builder).repository.commits?.map(({ hash, subject, push }) => [hash, subject, push]);
+
+describe("commits, from the log alone", () => {
+  it.each([
+    ["git commit -m x", "[main (root-commit) 1a2b3c4] Add [tax]", 0, [["1a2b3c4", "Add [tax]"]]],
+    ["git commit -q -m 'Add tax' -m Body && git log --oneline -1", "1a2b3c4 Add tax", 0, [["1a2b3c4", "Add tax"]]],
+    ["git commit -q -F - <<'EOF'\nAdd tax\n\nBody\nEOF", "", 0, [[undefined, "Add tax"]]],
+    [`git commit -qm "$(cat <<'EOF'\nAdd tax\n\nBody\nEOF\n)"`, "", 0, [[undefined, "Add tax"]]],
+    ["git commit -m x", "nothing to commit, working tree clean", 1, []],
+    ["git commit -m x | tail -1", "nothing to commit, working tree clean", 0, []],
+    ["cat old.log", "[main 1a2b3c4] Add tax", 0, []],
+    ["cd /tmp/try && git commit -m x", "[main 1a2b3c4] x", 0, []],
+  ])("%s printing %j", (script, output, status, expected) => {
+    expect(commits(record().bash(script, output, status))?.map((commit) => commit.slice(0, 2))).toEqual(expected);
+  });
+
+  it.each([
+    ["git push", SENT, 0, "pushed"],
+    ["git push -u origin HEAD 2>&1 | tail -2", " * [new branch]      HEAD -> main", 0, "pushed"],
+    ["git push -q", "", 0, "pushed"],
+    [
+      "git push 2>&1 | tail",
+      " ! [rejected]        main -> main (fetch first)\nerror: failed to push",
+      0,
+      "no push seen",
+    ],
+    ["git push origin v1.0", " * [new tag]         v1.0 -> v1.0", 0, "no push seen"],
+    ["git push -q origin other", "", 0, "no push seen"],
+    ["git push --dry-run", SENT, 0, "no push seen"],
+    ["git pull && git push", "   0123abc..9a8b7c6  main       -> origin/main\nCONFLICT", 1, "no push seen"],
+  ])("then %s", (script, output, status, push) => {
+    expect(commits(committed().bash(script, output, status))).toEqual([["1a2b3c4", "Add tax", push]]);
+  });
+
+  it("follow an amend and a reset, and a push covers only what came before it", () => {
+    const builder = committed()
+      .bash(
+        "git commit --amend -m 'Add VAT' && git push && git commit -m B",
+        `[main 2222222] Add VAT\n${SENT}\n[main 3333333] B`,
+      )
+      .bash("git commit -m C", "[main 4444444] C")
+      .bash("git reset --soft HEAD~1");
+    expect(commits(builder)).toEqual([
+      ["2222222", "Add VAT", "pushed"],
+      ["3333333", "B", "no push seen"],
+    ]);
+  });
+});
+
+it.each([
+  ["gh pr create --draft --fill 2>&1 | tail -1", PULL, 0, [PULL]],
+  ["gh pr create --fill; gh pr view 3", `Creating…\n${PULL}\nurl: https://github.com/acme/app/pull/3`, 0, [PULL]],
+  [
+    "gh pr create --fill 2>&1 | cat",
+    `a pull request for branch "x" into branch "main" already exists:\n${PULL}`,
+    0,
+    [],
+  ],
+  ["gh pr view --json url", PULL, 0, []],
+  ["git push", "remote: https://github.com/acme/app/pull/new/x", 0, []],
+  [
+    "glab mr create -f",
+    "!4 Tax\n https://gitlab.com/a/b/-/merge_requests/4",
+    0,
+    ["https://gitlab.com/a/b/-/merge_requests/4"],
+  ],
+  [
+    "gh api repos/acme/app/pulls -f title=Tax",
+    `{"url":"https://api.github.com/repos/acme/app/pulls/7","html_url":"${PULL}"}`,
+    0,
+    [PULL],
+  ],
+])("%s opens %j", (script, output, status, urls) => {
+  expect(observed(record().bash(script, output, status)).repository.opened?.map(({ url }) => url)).toEqual(urls);
+});
+
+it("takes a pull request from a tool that made one, not from one that changed one", () => {
+  const opened = (input) =>
+    observed(record().call("github", "", [], { input, output: `{"url":"${PULL}"}` })).repository.opened;
+  expect(opened({ repo: "app", title: "Tax" })).toEqual([{ kind: "pull request", url: PULL, title: "Tax" }]);
+  expect(opened({ repo: "app", title: "Tax", pullNumber: 7 })).toEqual([]);
+});
+
+it("names a worktree that the log shows being added, and keeps its files though it is in a temporary folder", () => {
+  const facts = observed(record().bash("git worktree add -b docs/v3 /tmp/docs main").write("/tmp/docs/a.md"));
+  expect(facts.repository.workTrees).toEqual([{ path: "/tmp/docs", branch: "docs/v3", files: 1 }]);
+  expect(facts.files).toMatchObject([{ path: "/tmp/docs/a.md" }]);
+});
+
+it("writes commits, links and the log's path, and carries the first two over a hop", async () => {
+  const builder = committed().bash("git push", SENT).bash("gh pr create --fill", PULL);
+  builder.bash("gh issue create -t 'Round *up*' -b x", "https://github.com/acme/app/issues/8");
+  builder.record.source.logPath = "/home/dev/.pi/s.jsonl";
+  const links = `- Opened pull request: \`${PULL}\`\n- Opened issue: \`https://github.com/acme/app/issues/8\`, titled \`Round *up*\`\n`;
+  const first = await handoff(builder);
+  expect(first).toContain(`  - \`1a2b3c4\` \`Add tax\`: pushed\n${links}- Session: \`s\`\n- Log: \`~/.pi/s.jsonl\`\n`);
+  expect(await handoff(record().user(first))).toContain(`\`Add tax\`: pushed, from before this session\n${links}`);
+});
+
+it("reads the Repository section of the first release", () => {
+  const { origin } = readStored(readFileSync(new URL("../fixtures/v1/handoff.md", import.meta.url), "utf8"));
+  expect(origin).toMatchObject({
+    directory: expect.any(String),
+    sessionId: expect.any(String),
+    commits: [],
+    opened: [],
+  });
+});
