@@ -71,7 +71,7 @@ function register(pi: ExtensionAPI): void {
 }
 
 function mayHoldHandoff(content: unknown): boolean {
-  return /## +files involved/i.test(JSON.stringify(content ?? ""));
+  return /files\sinvolved|pi-handnote (?:v|on )\d/i.test(JSON.stringify(content ?? ""));
 }
 
 function mayBringHandoff(entry: SessionEntry): boolean {

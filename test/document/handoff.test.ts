@@ -146,7 +146,7 @@ it("cuts read files first, keeping the most recent", () => {
   }));
   const text = writeHandoff({ ...base, files: [{ path: "first.ts", state: "changed" }, ...reads] });
   const listed = readHandoff(text).files.length - 1;
-  expect(text.length).toBeLessThan(16_000);
+  expect(text.length).toBeLessThan(24_000);
   expect(text).toMatch(/first\.ts[\s\S]*file899\.ts/);
   expect(text).not.toContain("file0.ts");
   expect(text).toContain(`${900 - listed} more files read`);

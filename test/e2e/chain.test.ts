@@ -184,7 +184,8 @@ it.for(["Escape", "a failure"])("makes no checkpoint past 70%% straight after %s
 });
 
 describe("messages", () => {
-  const ORDER = /BEFORE|STEER|FOLLOW|LATER|DRAFT/g;
+  // What a handoff quotes is a record, not a message.
+  const ORDER = /(?<!> )(?:BEFORE|STEER|FOLLOW|LATER|DRAFT)/g;
 
   it("queued before the stop are answered in the old session, and later ones in the new", async () => {
     const box = await sandbox();

@@ -147,7 +147,7 @@ describe("automatic checkpoints", () => {
     await quietSpell();
     expect(box.model.handoffs).toHaveLength(2);
     expect(await pi.command("/handoff status")).toMatch(/Last error: .*500/);
-    expect(await pi.handoff()).toContain(STORY.slice(0, 50));
+    expect(await pi.handoff()).toContain(STORY.slice(12, 50));
   });
 
   it.for([

@@ -81,8 +81,10 @@ describe("/handoff continue", () => {
     reply.resolve(STORY);
     await moving;
     const { text } = await until(() => box.model.turns[0]);
-    expect(text).toContain("### Standing instructions\n\n- Use tabs (pinned)\n\n### Repository");
-    expect(text.match(/echo (?:EARLY|LATE|HIDDEN)/g)).toEqual(["echo LATE"]);
+    expect(text).toContain("### Standing instructions\n\n- Use tabs (pinned)\n\n### Latest steps");
+    expect(text.replace(/### Latest steps[\s\S]*### Repository/, "").match(/echo (?:EARLY|LATE|HIDDEN)/g)).toEqual([
+      "echo LATE",
+    ]);
   });
 
   it("brings --last up to the pins, with no request", async () => {

@@ -137,7 +137,7 @@ describe("faults", () => {
     const [first, second] = box.model.handoffs;
     expect(first?.raw.length).toBeLessThan(16_000 * 3);
     expect(second?.raw.length).toBeLessThan((first?.raw.length ?? 0) * 0.6);
-    expect(second?.text).toMatch(/Reply 129[\s\S]*Never round cents/);
+    expect(second?.text).toMatch(/Never round cents[\s\S]*Reply 129/);
   });
 
   it("drops a handoff whose session was replaced meanwhile, and Pi lives on", async () => {

@@ -146,5 +146,5 @@ it.each([true, false])("carries rules, files and skills over ten hops (model: %s
   expect(last.rules).toEqual([{ text: lasting, pinned: false }]);
   expect(last.files).toHaveLength(10);
   expect(last.skills.map((skill) => skill.name)).toEqual(["review"]);
-  expect(Math.max(...sizes)).toBeLessThan(withModel ? 1000 : 7000);
+  expect(Math.max(...sizes)).toBeLessThan(withModel ? 1400 : 10_000);
 });

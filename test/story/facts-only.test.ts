@@ -9,9 +9,9 @@ it("is labelled, skips a typo, and tells answered messages from open ones", asyn
     builder.user("Add the tests too.").assistant("Starting", "aborted").user("And the docs.").bash("ls docs"),
   );
   expect(text).toMatch(/^## Context\n\n.*without a model/);
-  expect(section(text, "### Goal")).toMatch(/^The user's first request:\n\n> Port the billing module\./);
+  expect(section(text, "### Goal")).toMatch(/^The user's first request:\n> Port the billing module\./);
   expect(text).toMatch(
-    /\(answered\):\n\n> Port the[\s\S]*\(open\):\n\n> Add the tests[\s\S]*\(open\):\n\n> And the docs[\s\S]*ls docs/,
+    /User:\n> Port the[\s\S]*\(open\):\n> Add the tests[\s\S]*\(open\):\n> And the docs[\s\S]*ls docs/,
   );
 });
 
@@ -26,7 +26,7 @@ it("shows what a short answer agreed to, and what failed afterwards for good", a
   expect(text).toContain("Shall I release it?");
   expect(section(text, "## Task")).toMatch(/unfinished[\s\S]*npm publish/);
   expect(section(text, "## Task")).not.toContain("git commit");
-  expect(text).toMatch(/npm run build \| head`: exit status 0, but .*error TS1/);
+  expect(text).toMatch(/npm run build \| head`: exit status 0:\n> .*error TS1/);
 });
 
 it("says when a damaged file has cut the history short", async () => {

@@ -61,7 +61,11 @@ it("keeps the story's own characters, and the outline", async () => {
     session().user("Go."),
     `Happy to help!\n\`\`\`markdown\n## Context\n${body}\n\n## Notes\nMore.\n## Task\nGo on.\n\`\`\``,
   );
-  expect(text.startsWith(`## Context\n\n${body}\n\n### Notes\n\nMore.\n\n### Repository`)).toBe(true);
+  expect(
+    text
+      .replace(/^Handoff: .*\nMade by .*\n\n/m, "")
+      .startsWith(`## Context\n\n${body}\n\n### Notes\n\nMore.\n\n### Latest steps`),
+  ).toBe(true);
   expect(section(text, "## Task")).toBe("Go on.");
 });
 

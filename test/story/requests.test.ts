@@ -8,7 +8,7 @@ const LIMITS = { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 }
 const request = (builder: SessionBuilder, limits = {}) =>
   stringsIn(digestRequest(commission(builder), { ...LIMITS, ...limits })).join("\n");
 
-it("holds the summary, the kept turns and the user's early words, but not old tool output", () => {
+it("holds the summary, the kept turns and the user's early words, and old output while there is room", () => {
   const builder = session()
     .user("Never touch migrations/.")
     .assistant("Plan A")
@@ -22,9 +22,8 @@ it("holds the summary, the kept turns and the user's early words, but not old to
       .add({ type: "custom_message", customType: "x", content: "A note" }),
   );
   expect(text).toMatch(
-    /Chose plan B\.[\s\S]*Use plan B\.[\s\S]*Reply two[\s\S]*A note[\s\S]*<user-messages>\n\[1\] Never touch migrations\/\./,
+    /Never touch migrations[\s\S]*OLD-OUTPUT[\s\S]*Chose plan B\.[\s\S]*Use plan B\.[\s\S]*Reply two[\s\S]*A note/,
   );
-  expect(text).not.toMatch(/OLD-OUTPUT|Plan A/);
 });
 
 it.each([
@@ -59,7 +58,7 @@ it("takes the middle out of a huge paste or result, and keeps the rest", () => {
     .user(`TOP\n${filler}Never log card numbers.\n${filler}BOTTOM`)
     .bash("make", `START${filler}END`, 2);
   const text = request(builder);
-  expect(text.length).toBeLessThan(15_000);
+  expect(text.length).toBeLessThan(24_000 * 3.5 + 100);
   for (const part of [
     "Early reply.",
     "TOP",

@@ -3,8 +3,11 @@ import { toMarkdown } from "mdast-util-to-markdown";
 import { remark } from "remark";
 import { type Processor, unified } from "unified";
 
+/** The parser's time grows with the square of a line's nesting, and nobody means more than this. */
+const DEEP_NESTING = /(?<=^(?:[ \t]{0,8}(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){12}[ \t]{0,8})[^\s\p{L}]/gmu;
+
 export function parseMarkdown(source: string): Root {
-  return remark.parse(source);
+  return remark.parse(source.replace(DEEP_NESTING, "x"));
 }
 
 function compactStyle(this: Processor): void {

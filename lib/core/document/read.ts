@@ -1,31 +1,54 @@
 import { locateHandoff } from "./locate.ts";
-import { passagesOf } from "./outline.ts";
+import { OPENING_LINE } from "./opening.ts";
+import { type Passage, passagesOf } from "./outline.ts";
+import { SECTIONS, sectionTitled } from "./sections.ts";
 import type { ReadHandoff } from "./types.ts";
 
+/** Far above any handoff that we write. Parsing more would take seconds. */
+const MAX_LENGTH = 300_000;
+
 /** The facts in a handoff, also after a person has edited it. */
-export function readHandoff(text: string): ReadHandoff {
+export function readHandoff(pasted: string): ReadHandoff {
+  const text = pasted.length > MAX_LENGTH ? "" : withHeadings(pasted);
   const passages = passagesOf(text);
   const proseOf = (title: string): string =>
     passages
       .filter(({ part, section }) => part?.title === title && !section?.read)
       .map(({ part, section, start, end, body }) => (section === part ? body : text.slice(start, end).trim()))
-      .join("\n\n")
-      .trim();
+      .join("\n\n");
   const read: ReadHandoff = {
-    story: { context: proseOf("Context"), task: proseOf("Task") },
+    story: { context: proseOf("Context").replace(OPENING_LINE, "").trim(), task: proseOf("Task").trim() },
     rules: [],
     answers: [],
     inProgress: [],
     checks: [],
+    conversation: [],
+    latestSteps: [],
     files: [],
     skills: [],
     origin: { inGit: false, uncommitted: [] },
   };
   for (const { section, body } of passages) Object.assign(read, section?.read?.(body, read));
-  return read;
+  return isWhole(passages, read) ? read : { ...read, damaged: pasted };
 }
 
 /** The same for a stored text, which has its end mark and may have the user's words around it. */
 export function readStored(text: string): ReadHandoff {
   return readHandoff(locateHandoff(text)?.handoff ?? "");
+}
+
+/** A copy of a rendered page has its headings as plain or bold lines. */
+function withHeadings(text: string): string {
+  if (/^### /m.test(text)) return text;
+  return text.replace(/^\**([\w ]{4,24}?)[*: \t]*$/gm, (line, title: string) =>
+    sectionTitled(title)?.under ? `### ${title}` : line,
+  );
+}
+
+function isWhole(passages: Passage[], { rules, files }: ReadHandoff): boolean {
+  const has = (title: string): boolean => passages.some(({ section, body }) => section?.title === title && body);
+  const hasOutline = SECTIONS.every((wanted) => !wanted.required || passages.some(({ section }) => section === wanted));
+  const lostRules = has("Standing instructions") && rules.length === 0;
+  const lostFiles = (has("Changed") || has("Deleted")) && files.length === 0;
+  return hasOutline && !lostRules && !lostFiles;
 }

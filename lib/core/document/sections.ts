@@ -3,11 +3,13 @@ import { escapeLineStarts } from "../text/text.ts";
 import { verbatim } from "./markdown.ts";
 import { readAnswers, writeAnswers } from "./sections/answers.ts";
 import { readChecks, writeChecks } from "./sections/checks.ts";
+import { readExcerpts, writeExcerpts } from "./sections/excerpts.ts";
 import { type FileState, readFiles, writeFiles } from "./sections/files.ts";
 import { readInProgress, writeInProgress } from "./sections/in-progress.ts";
 import { readOrigin, writeRepository } from "./sections/repository.ts";
 import { readRules, writeRules } from "./sections/rules.ts";
 import { readSkills, writeSkills } from "./sections/skills.ts";
+import { closedTask } from "./task-end.ts";
 import type { Handoff, ReadHandoff } from "./types.ts";
 
 /** What becomes of the text that a model puts under a heading. */
@@ -27,6 +29,8 @@ export interface Section {
   isOurs?(body: string): boolean;
   /** The heading under which a model's own text of this title stays in the story. */
   retitled?: string;
+  /** What it holds stays true in later sessions, until it is overturned. */
+  lasts?: true;
 }
 
 const prose = (...texts: string[]): BlockContent[] => texts.filter(Boolean).map(verbatim);
@@ -39,6 +43,14 @@ const files = (title: string, state: FileState): Section => ({
   read: (body, soFar) => ({ files: [...soFar.files, ...readFiles(body, state)] }),
 });
 
+const excerpts = (title: string, field: "conversation" | "latestSteps"): Section => ({
+  title,
+  under: "Context",
+  inReply: "dropped",
+  write: (handoff) => writeExcerpts(handoff[field]),
+  read: (body) => ({ [field]: readExcerpts(body) }),
+});
+
 /** Every section of a handoff, in order. It drives writing, reading, and reading the model's reply. */
 export const SECTIONS: Section[] = [
   {
@@ -49,8 +61,9 @@ export const SECTIONS: Section[] = [
   },
   story("Goal"),
   story("Status"),
-  story("Decisions"),
-  story("Dead ends"),
+  { ...story("Decisions"), lasts: true },
+  { ...story("Dead ends"), lasts: true },
+  { ...story("Good to know"), lasts: true },
   story("Open questions"),
   {
     title: "Standing instructions",
@@ -83,6 +96,8 @@ export const SECTIONS: Section[] = [
     write: ({ checks }) => writeChecks(checks),
     read: (body) => ({ checks: readChecks(body) }),
   },
+  excerpts("Conversation", "conversation"),
+  excerpts("Latest steps", "latestSteps"),
   {
     title: "Repository",
     under: "Context",
@@ -104,7 +119,8 @@ export const SECTIONS: Section[] = [
     title: "Task",
     required: true,
     inReply: "task",
-    write: ({ goal, story }) => prose(escapeLineStarts(goal), story.task),
+    write: ({ goal, story, skills }) =>
+      prose(escapeLineStarts(goal), skills.length > 0 ? story.task : closedTask(story.task, goal !== "")),
   },
   {
     title: "Suggested skills",

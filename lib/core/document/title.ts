@@ -1,5 +1,6 @@
 import { scrubByShape } from "../text/redact.ts";
 import { clipEnd, oneLine, printable } from "../text/text.ts";
+import { OPENING_LINE } from "./opening.ts";
 
 const TITLE_LENGTH = 80;
 
@@ -17,9 +18,9 @@ export function titleOf(handoff: string, goal: string = ""): string | undefined 
 /** Lines of a handoff that could name its work, the best first. */
 export function titlesOf(handoff: string): string[] {
   const firstLineUnder = (heading: string): string => {
-    const body = handoff.split(new RegExp(`^${heading}[ \\t]*\\r?\\n`, "m"))[1] ?? "";
+    const body = handoff.replace(OPENING_LINE, "").split(new RegExp(`^${heading}[ \\t]*\\r?\\n`, "m"))[1] ?? "";
     // A facts-only handoff introduces each quote with a line that ends in a colon.
-    return body.split("\n").find((line) => /\p{L}/u.test(line) && !/^#|^Facts-only|:\s*$/.test(line)) ?? "";
+    return body.split("\n").find((line) => /\p{L}/u.test(line) && !/^#|:\s*$/.test(line)) ?? "";
   };
   return ["### Goal", "## Task", "## Context"].map((heading) =>
     oneLine(firstLineUnder(heading)).replace(/^(?:>|[-*]|\d+\.) /, ""),

@@ -1,5 +1,6 @@
 import type { Answer } from "./sections/answers.ts";
 import type { Check } from "./sections/checks.ts";
+import type { Excerpt } from "./sections/excerpts.ts";
 import type { FileFact } from "./sections/files.ts";
 import type { OpenWork } from "./sections/in-progress.ts";
 import type { Origin, Repository } from "./sections/repository.ts";
@@ -13,7 +14,7 @@ export interface Story {
 }
 
 export interface Handoff {
-  /** Lines above the story, such as "written without a model". */
+  /** The opening lines, and remarks on what is missing. */
   labels: string[];
   story: Story;
   goal: string;
@@ -21,14 +22,23 @@ export interface Handoff {
   answers: Answer[];
   inProgress: OpenWork[];
   checks: Check[];
+  /** In place of a story. */
+  conversation?: Excerpt[];
+  latestSteps?: Excerpt[];
   repository: Repository;
   /** Oldest first. */
   files: FileFact[];
   skills: Skill[];
+  /** The size in characters to stay under, by leaving out what matters least. */
+  usualSize?: number;
 }
 
 /** The facts in a handoff's text. */
 export interface ReadHandoff
   extends Pick<Handoff, "story" | "rules" | "answers" | "inProgress" | "checks" | "files" | "skills"> {
+  conversation: Excerpt[];
+  latestSteps: Excerpt[];
   origin: Origin;
+  /** Its text, when it was cut short or has lost so much of its form that facts are missing here. */
+  damaged?: string;
 }

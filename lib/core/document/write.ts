@@ -6,12 +6,20 @@ import type { Section } from "./sections.ts";
 import { SECTIONS, sectionTitled } from "./sections.ts";
 import type { Handoff } from "./types.ts";
 
-const USUAL_SIZE = 16_000;
 const OUTLINE = SECTIONS.filter((section) => section.required).map((section) => section.title);
 
+export const USUAL_SIZE = { story: 24_000, factsOnly: 40_000, brief: 7000 };
+/** Always kept for the files last read, which otherwise get the room that the rest has left. */
+const LEAST_FOR_READS = 800;
+
+/** The characters that may still be added before the handoff has its usual size. */
+export function roomIn(handoff: Handoff): number {
+  const used = stringifyMarkdown(blocksOf(handoff, 0)).length;
+  return (handoff.usualSize ?? USUAL_SIZE.story) - used - LEAST_FOR_READS - 300;
+}
+
 export function writeHandoff(handoff: Handoff): string {
-  const withoutReads = stringifyMarkdown(blocksOf(handoff, 0));
-  const text = stringifyMarkdown(blocksOf(handoff, USUAL_SIZE - 50 - withoutReads.length));
+  const text = stringifyMarkdown(blocksOf(handoff, LEAST_FOR_READS + Math.max(0, roomIn(handoff))));
   const expected = [...OUTLINE, ...(handoff.skills.length > 0 ? ["Suggested skills"] : []), END_MARK];
   const found = outlineOf(text);
   if (found.join("\n") !== expected.join("\n")) {

@@ -1,33 +1,40 @@
+import { writeOpening } from "../document/opening.ts";
 import { cleanAnswer } from "../document/sections/answers.ts";
 import { cleanOpenWork } from "../document/sections/in-progress.ts";
 import { scrubRepository } from "../document/sections/repository.ts";
 import type { Rule } from "../document/sections/rules.ts";
-import type { Handoff, Story } from "../document/types.ts";
-import type { SessionFacts } from "../facts/collect-facts.ts";
+import type { Handoff } from "../document/types.ts";
+import { roomIn, USUAL_SIZE } from "../document/write.ts";
+import { AGENT_NAMES } from "../record/record.ts";
+import { excerptsOf } from "../story/excerpts.ts";
 import type { Reply } from "../story/reply.ts";
-import { clipEnd, clipMiddle, oneLine } from "../text/text.ts";
+import type { Commission } from "../story/requests.ts";
+import { clipEnd, clipMiddle } from "../text/text.ts";
+import { notedFiles } from "./noted-files.ts";
+import { tell } from "./tell.ts";
 
 export interface Parts {
-  story: Story;
   /** Absent when no model wrote the story. */
   reply?: Reply;
-  goal: string;
   rules: Rule[];
 }
 
 /** Puts facts and story together. Every piece passes the scrubber before anything is shortened or escaped. */
-export function assemble(facts: SessionFacts, { story, reply, goal, rules }: Parts): Handoff {
-  const { paths, scrub } = facts;
+export function assemble(commission: Commission, { reply, rules }: Parts): Handoff {
+  const { facts, goal, brief } = commission;
+  const { paths, scrub, record } = facts;
   const clean = (text: string): string => paths.hideHome(scrub(text));
-  const notes = new Map([...(reply?.notes ?? [])].map(([name, note]) => [paths.resolve(name), note]));
-  return {
-    labels: [
-      ...(reply
-        ? []
-        : ["Facts-only handoff, written without a model: it quotes the session and does not interpret it."]),
-      ...facts.record.problems.map(clean),
-    ],
-    story: { context: clean(story.context), task: clean(story.task) },
+  const { story, notes } = tell(commission, reply);
+  const opening = writeOpening({
+    hasStory: reply !== undefined,
+    agentName: AGENT_NAMES[record.source.agent],
+    madeAt: Date.now(),
+    lastActive: record.steps.findLast(({ time }) => time)?.time,
+  });
+  const handoff: Handoff = {
+    labels: [opening, ...record.problems.map(clean)],
+    story,
+    usualSize: USUAL_SIZE[brief ? "brief" : reply ? "story" : "factsOnly"],
     goal,
     rules,
     answers: facts.answers.map((answer) => cleanAnswer(answer, clean)),
@@ -43,10 +50,8 @@ export function assemble(facts: SessionFacts, { story, reply, goal, rules }: Par
       })),
     })),
     repository: scrubRepository(facts.repository, scrub),
-    files: facts.files.map((file) => {
-      const note = notes.get(paths.resolve(file.path)) || file.note;
-      return { ...file, path: scrub(file.path), note: note && clipEnd(oneLine(clean(note)), 200) };
-    }),
+    files: notedFiles(facts, notes),
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
   };
+  return { ...handoff, ...excerptsOf(commission, reply !== undefined, roomIn(handoff)) };
 }

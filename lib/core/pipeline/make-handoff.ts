@@ -5,14 +5,13 @@ import { collectFacts } from "../facts/collect-facts.ts";
 import type { Disk } from "../facts/disk.ts";
 import type { Withdrawal } from "../facts/rules/rules.ts";
 import { witness } from "../facts/witness/witness.ts";
-import { earlierStory } from "../record/earlier-story.ts";
 import type { SessionRecord } from "../record/record.ts";
 import type { Draft } from "../story/draft.ts";
-import { factsOnlyStory } from "../story/facts-only.ts";
 import type { Commission } from "../story/requests.ts";
 import { UserFacingError } from "../text/errors.ts";
 import { assemble } from "./assemble.ts";
 import type { Refreshable } from "./refresh.ts";
+import { warningsOf } from "./warnings.ts";
 
 export interface HandoffInput {
   record: SessionRecord;
@@ -40,29 +39,21 @@ export async function makeHandoff({ record, disk, brief, ...input }: HandoffInpu
   }
   const logged = collectFacts(record, disk.home);
   const facts = await witness(logged, disk);
-  const goal = facts.scrub(input.goal);
-  const draft = await input.writeStory({ facts, goal, brief });
+  const commission = { facts, goal: facts.scrub(input.goal), brief };
+  const draft = await input.writeStory(commission);
 
   const reply = draft.kind === "written" ? draft.reply : undefined;
-  const earlier = earlierStory(record, goal);
-  const story = reply?.story ?? factsOnlyStory(facts, goal !== "", earlier);
-  const { rules, withdrawn } = facts.rules(reply, goal);
+  const settled = facts.rules(reply, commission.goal);
   // A model takes its time, and the user may have edited meanwhile.
   const isOld = draft.kind !== "skipped" && !facts.repository.unavailable;
   const latest = isOld ? await witness(logged, disk, logged.checks(reply?.checks)) : facts;
-  const handoff = assemble(latest, { story, reply, goal, rules });
-
-  const reported = new Set(record.earlierHandoffs.at(-1)?.withdrawn.map(({ rule }) => rule));
+  const handoff = assemble({ ...commission, facts: latest }, { reply, rules: settled.rules });
   return {
     text: writeHandoff(handoff),
     repository: writeSection("Repository", writeRepository(handoff.repository)),
     handoff,
     draft: draft.kind === "failed" ? { ...draft, cause: facts.scrub(draft.cause) } : draft,
-    withdrawn,
-    warnings: [...record.problems, ...withdrawn.filter(({ rule }) => !reported.has(rule)).map(withdrawalWarning)],
+    withdrawn: settled.withdrawn,
+    warnings: warningsOf(facts, settled, draft),
   };
-}
-
-function withdrawalWarning({ rule, words }: Withdrawal): string {
-  return `Withdrawn instruction: "${rule}", because you later wrote "${words}" Use /handoff pin to keep it.`;
 }

@@ -2,6 +2,8 @@ import type { Skill } from "../document/sections/skills.ts";
 
 export type Agent = "pi" | "claude-code" | "codex";
 
+export const AGENT_NAMES: Record<Agent, string> = { pi: "Pi", "claude-code": "Claude Code", codex: "Codex" };
+
 /** One session of any agent. Readers make it from a log; everything after that reads only this. */
 export interface SessionRecord {
   source: Source;

@@ -7,6 +7,9 @@ export interface UserRequest {
   answered: boolean;
 }
 
+const ASSENT =
+  /(?<!\p{L})(?:ok(?:ay)?|y(?:es|ep|eah)|sure|fine|good|great|sounds|looks|lgtm|thanks?|you|please|go(?: ahead| on| for it)?|do (?:it|that|so)|continue|proceed|keep going|carry on|ja|bitte|weiter|mach|oui|vas-y|sí|dale|sim|да|давай|продолжай)(?!\p{L})|好的?|可以|请?继续|はい|お願いします|続けて/giu;
+
 export function userRequests(steps: Step[]): UserRequest[] {
   return turnsOf(steps).flatMap(({ messages, answered }) =>
     messages.map((step) => ({ text: requestText(step), step, answered })).filter(({ text }) => text),
@@ -39,5 +42,12 @@ function turnsOf(steps: Step[]): { messages: UserStep[]; answered: boolean }[] {
 /** Not a mistyped command, a greeting or a bare "ok". */
 export function isRealRequest({ text, step }: UserRequest): boolean {
   const isLongEnough = Buffer.byteLength(text) >= 12 || text.split(" ").length >= 2;
-  return step.skill !== undefined || (isLongEnough && !/^\/\S+$/.test(text));
+  const onlyAgrees = text.length < 60 && !/[\p{L}\d]/u.test(text.replace(ASSENT, ""));
+  return step.skill !== undefined || (isLongEnough && !onlyAgrees && !/^\/\S+$/.test(text));
+}
+
+/** The request that the work stands on: an "ok" only answers the one before it. */
+export function latestRequest(steps: Step[]): UserRequest | undefined {
+  const requests = userRequests(steps);
+  return requests.findLast(isRealRequest) ?? requests.at(-1);
 }

@@ -46,7 +46,7 @@ export async function draftStory(wanted: Commission, writer: StoryWriter): Promi
   for (;;) {
     const answer = await writer.ask(request);
     const reply = readAnswer(answer);
-    if (!("fault" in reply)) return { kind: "written", route: request.route, reply };
+    if (!("fault" in reply)) return { kind: "written", route: request.route, reply, seenShare: request.seenShare };
     tally = nextAttempt(tally, request, answer, writer.retryOnlyTimeouts);
     if (!tally || (answer.kind === "timeout" && !(await writer.pause(PAUSE_AFTER_TIMEOUT_MS).then(writer.mayRetry))))
       return { kind: "failed", cause: reply.fault };

@@ -3,6 +3,6 @@ import type { ModelRequest } from "./requests.ts";
 
 /** What came of wanting a story. */
 export type Draft =
-  | { kind: "written"; route: ModelRequest["route"]; reply: Reply }
+  | { kind: "written"; route: ModelRequest["route"]; reply: Reply /** Of a digest. */; seenShare?: number }
   | { kind: "skipped" }
   | { kind: "failed"; cause: string };

@@ -16,6 +16,7 @@ export interface ModelReply {
 }
 
 const MAX_REPLY = 100_000;
+const QUOTE_AND_MEANING = /^(.*?["“„«「].+?["”“»」]\**(?: \(pinned\))?) ?(?:=>|→|⇒|->) ?(.+)$/;
 const EMPTY = /^[-*\s_(]*(?:none|n\/a|nothing)?(?: so far| yet)?[.\s*_)]*$/i;
 
 /** The reply's parts, or why it cannot be used. */
@@ -39,9 +40,11 @@ export function readReply({ text: raw, end }: ModelReply): Reply | { fault: stri
   const lines = (part: ReplySection["part"]): string[] => of(part).flatMap(({ body }) => itemsOrLines(body));
   const items = (part: ReplySection["part"]): ReturnType<typeof listItems> =>
     of(part).flatMap(({ body }) => listItems(body));
+  const rules = lines("rules").flatMap(quotesWithMeanings);
   return {
     story,
-    quotes: lines("rules").map(bareQuote),
+    quotes: rules.map(([quote]) => quote),
+    meanings: new Map(rules.filter(([, meaning]) => meaning)),
     withdrawals: lines("withdrawn").flatMap(withdrawalsIn),
     checks: items("checks").map((item) => item.codes[0]?.value ?? item.source),
     notes: new Map(
@@ -71,6 +74,20 @@ function itemsOrLines(body: string): string[] {
   return items.length > 0 ? items : body.split("\n").filter(Boolean);
 }
 
+/** Without quote marks, an arrow may be part of the user's words, so the line is proposed whole too. */
+function quotesWithMeanings(item: string): [quote: string, meaning: string][] {
+  const line = oneLine(item);
+  const [, quoted, reading] = QUOTE_AND_MEANING.exec(line) ?? [];
+  if (quoted && reading) return [[bareQuote(quoted), reading]];
+  const [, words, rest] = /^(.+?) ?(?:=>|⇒) ?(.+)$/.exec(line) ?? [];
+  return words && rest
+    ? [
+        [bareQuote(line), ""],
+        [bareQuote(words), rest],
+      ]
+    : [[bareQuote(line), ""]];
+}
+
 /** The rule may hold an arrow itself, so each is tried. Only real words withdraw anything. */
 function withdrawalsIn(line: string): Proposals["withdrawals"] {
   return [...line.matchAll(/=>|→|⇒|->/g)].slice(0, 5).map(({ 0: arrow, index }) => ({
@@ -82,5 +99,8 @@ function withdrawalsIn(line: string): Proposals["withdrawals"] {
 /** Without what models put around a quote: a message number, a label, quote marks, a remark after them. */
 function bareQuote(item: string): string {
   const line = oneLine(item).replace(/^(?:> ?|\[\d+\] )+| \(pinned\)$/g, "");
-  return /^(?:\*\*[^*]{1,40}\*\*:? )?\**["“]([^"”]+)["”]\**(?: [(—–[-].*|\.)?$/.exec(line)?.[1] ?? unquote(line);
+  return (
+    /^(?:\*\*[^*]{1,40}\*\*:? )?\**["“]([^"”]+)["”]\**(?: [(—–[-].*|\.)?$/.exec(line)?.[1] ??
+    unquote(line).replace(/^"(.*".*)"$/, "$1")
+  );
 }

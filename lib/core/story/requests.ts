@@ -17,8 +17,16 @@ const SYSTEM_PROMPT =
 
 /** An aligned request is only the instruction, for the writer to append to the conversation that it has cached. */
 export type ModelRequest =
-  | { route: "aligned"; instruction: string }
-  | { route: "digest"; system: string; conversation: string; instruction: string; maxTokens: number };
+  | { route: "aligned"; instruction: string; seenShare?: undefined }
+  | {
+      route: "digest";
+      system: string;
+      conversation: string;
+      /** The part of the session that `conversation` holds, from 0 to 1. */
+      seenShare: number;
+      instruction: string;
+      maxTokens: number;
+    };
 
 /** The conversation as the provider already holds it. */
 export interface CachedConversation {
@@ -52,11 +60,16 @@ export function fitsFullStory(limits: Limits): boolean {
 
 /** Undefined when the window has no room for the instruction and a reply. */
 export function alignedRequest(
-  { facts, goal }: Commission,
+  { facts, ...wanted }: Commission,
   cached: CachedConversation,
   limits: Limits,
 ): ModelRequest | undefined {
-  const instruction = writeInstruction(facts, { goal, budget: INSTRUCTION_BUDGET, mayShow: cached.mayShow });
+  const instruction = writeInstruction(facts, {
+    ...wanted,
+    budget: INSTRUCTION_BUDGET,
+    listsMessages: true,
+    mayShow: cached.mayShow,
+  });
   const needed = cached.tokens + Buffer.byteLength(instruction) / BYTES_PER_TOKEN + RESERVED_TOKENS + replyRoom(limits);
   if (needed > limits.contextWindow) return undefined;
   return { route: "aligned", instruction };
@@ -64,20 +77,25 @@ export function alignedRequest(
 
 /** `ceiling` is in bytes, and is set after a request has overflowed. */
 export function digestRequest(
-  { facts, goal }: Commission,
+  { facts, ...wanted }: Commission,
   limits: Limits,
   ceiling: number = Number.POSITIVE_INFINITY,
 ): ModelRequest {
   const tokens = Math.min(limits.digestTokens, (limits.contextWindow - replyRoom(limits)) * SAFE_SHARE);
   const budget = Math.min(ceiling, tokens * BYTES_PER_TOKEN) - SYSTEM_PROMPT.length;
-  const instruction = writeInstruction(facts, { goal, budget: Math.min(INSTRUCTION_BUDGET * 1.5, budget / 4) });
-  const digest = writeDigest(facts, Math.max(1000, budget - Buffer.byteLength(instruction)));
+  const instruction = writeInstruction(facts, {
+    ...wanted,
+    budget: Math.min(INSTRUCTION_BUDGET * 1.5, budget / 4),
+    listsMessages: false,
+  });
+  const digest = writeDigest(facts, wanted.goal, Math.max(1000, budget - Buffer.byteLength(instruction)));
   // Some servers refuse a request whose input and output limit together pass the window.
   const left = Number.isFinite(ceiling) ? STORY_TOKENS : Math.round(limits.contextWindow - tokens / SAFE_SHARE);
   return {
     route: "digest",
     system: SYSTEM_PROMPT,
-    conversation: digest,
+    conversation: digest.text,
+    seenShare: digest.share,
     instruction,
     maxTokens: Math.min(limits.maxTokens, REPLY_TOKENS * 2, left),
   };

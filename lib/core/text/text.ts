@@ -35,8 +35,9 @@ export function clipMiddle(text: string, limit: number, headShare: number = 0.6)
 /** `clipMiddle` by UTF-8 size, which follows tokens across scripts far better than length does. */
 export function clipBytes(text: string, limit: number, headShare?: number): string {
   let clipped = text;
-  for (let length = limit; Buffer.byteLength(clipped) > limit && length > 40; length = Math.floor(length * 0.75)) {
+  for (let length = Math.floor(limit); Buffer.byteLength(clipped) > limit && length > 40; ) {
     clipped = clipMiddle(text, length, headShare);
+    length = Math.floor((clipped.length * limit) / Buffer.byteLength(clipped)) - 1;
   }
   return clipped;
 }
@@ -71,6 +72,12 @@ export function unescapeLineStart(line: string): string {
   return line.replace(/^\\(?=[!-/:-@[-`{-~])|(?<=^\d{1,9})\\(?=\\*[.)](?:\s|$))/, "");
 }
 
-export function blockquote(text: string): string {
-  return escapeLineStarts(text.trim()).replace(/^/gm, "> ").replace(/^> $/gm, ">");
+/** Enough backticks to enclose `text`. */
+export function fenceFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least));
+}
+
+export function codeSpan(line: string): string {
+  const fence = fenceFor(line, 1);
+  return line.includes("`") ? `${fence} ${line} ${fence}` : fence + line + fence;
 }

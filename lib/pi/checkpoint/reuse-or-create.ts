@@ -2,7 +2,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { withPins } from "../../core/facts/rules/late-pins.ts";
 import { refreshHandoff } from "../../core/pipeline/refresh.ts";
 import { lastContextEntryId } from "../../readers/pi/branch.ts";
-import { decodePins, pinChanges } from "../../readers/pi/checkpoints.ts";
+import { latePins, pinChanges } from "../../readers/pi/checkpoints.ts";
 import type { Checkpoint } from "../../readers/pi/entries.ts";
 import { openDisk } from "../../system/disk.ts";
 import { recordOf } from "../session/record.ts";
@@ -62,6 +62,6 @@ async function reuse(session: Session, { last }: RunningRequest, stored: Checkpo
 }
 
 function withCurrentPins(session: Session, checkpoint: Checkpoint): Checkpoint {
-  const pins = pinChanges(session.branch());
-  return { ...checkpoint, pins, text: withPins(checkpoint.text, decodePins(checkpoint.pins), decodePins(pins)) };
+  const branch = session.branch();
+  return { ...checkpoint, pins: pinChanges(branch), text: withPins(checkpoint.text, latePins(branch, checkpoint)) };
 }

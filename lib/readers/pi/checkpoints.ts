@@ -56,9 +56,9 @@ export function isEditedAway(branch: Entry[]): (stored: StoredCheckpoint) => boo
   };
 }
 
-export function decodePins(changes: string[]): Pick<Pin, "action" | "rule">[] {
-  return changes.map((change) => ({
-    action: change.startsWith("pin") ? "pin" : "unpin",
-    rule: change.slice(change.indexOf(" ") + 1),
-  }));
+/** What the pin commands since a checkpoint's basis come to, but for pins that it has already. */
+export function latePins(branch: Entry[], { basis, pins }: Checkpoint): Pick<Pin, "action" | "rule">[] {
+  const later = storedEntries("handoff-pin", branch.slice(branch.findIndex(({ id }) => id === basis) + 1));
+  const last = new Map(later.map((change) => [change.rule, change]));
+  return [...last.values()].filter(({ action, rule }) => action === "unpin" || !pins.includes(`pin ${rule}`));
 }

@@ -7,8 +7,13 @@ export interface Arrival extends ReadHandoff {
   at: number;
 }
 
+/** Several parts of the pipeline ask, and parsing is slow. */
+const arrivals = new WeakMap<Step, Arrival>();
+
 export function arrivalOf(step: Step): Arrival | undefined {
   if (!("handoff" in step) || !step.handoff) return undefined;
   // A parked note is stored after the first prompt, but was written before it.
-  return { ...readHandoff(step.handoff), at: step.kind === "injected" ? -1 : step.at - 0.5 };
+  const at = step.kind === "injected" ? -1 : step.at - 0.5;
+  if (!arrivals.has(step)) arrivals.set(step, { ...readHandoff(step.handoff), at });
+  return arrivals.get(step);
 }

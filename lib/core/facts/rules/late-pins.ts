@@ -6,16 +6,9 @@ import { normalizeQuote } from "../../text/sentences.ts";
 
 export type PinChange = Pick<Pin, "action" | "rule">;
 
-/** Brings a handoff's text from the pin changes that it was written with up to the current ones. */
-export function withPins(text: string, written: PinChange[], current: PinChange[]): string {
-  const lacks = (list: PinChange[], { action, rule }: PinChange): boolean =>
-    !list.some((other) => other.action === action && other.rule === rule);
-  const undone = written
-    .filter((change) => lacks(current, change))
-    .map(({ action, rule }): PinChange => ({ action: action === "pin" ? "unpin" : "pin", rule }));
-  const changes = [...undone, ...current.filter((change) => lacks(written, change))];
+/** Applies to a handoff's text the pins and unpins that came after it was written. */
+export function withPins(text: string, changes: PinChange[]): string {
   if (changes.length === 0) return text;
-
   const rules = new Map(readHandoff(text).rules.map((rule) => [normalizeQuote(rule.text), rule]));
   for (const { action, rule } of changes) {
     const key = normalizeQuote(rule);

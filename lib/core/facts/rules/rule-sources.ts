@@ -1,8 +1,10 @@
 import { readStored } from "../../document/read.ts";
-import type { SessionRecord } from "../../record/record.ts";
+import { isUsers } from "../../document/sections/excerpts.ts";
+import type { SessionRecord, Step } from "../../record/record.ts";
 import type { Scrub } from "../../text/redact.ts";
 import { normalizeQuote } from "../../text/sentences.ts";
 import type { Arrival } from "./arrival.ts";
+import type { UserMessage } from "./quotes.ts";
 import type { Proposals, RuleSources, SettledRules } from "./rules.ts";
 import { settleRules } from "./rules.ts";
 
@@ -19,6 +21,12 @@ export function rulesOf(
       { ...sources, messages: [...sources.messages, { text: goal, at: end }] },
       {
         quotes: [...earlier.quotes, ...proposed.quotes.map(scrub)],
+        meanings: new Map(
+          [...(earlier.meanings ?? []), ...(proposed.meanings ?? [])].map(([quote, meaning]) => [
+            scrub(quote),
+            scrub(meaning),
+          ]),
+        ),
         withdrawals: [
           ...earlier.withdrawals,
           ...proposed.withdrawals.map(({ rule, words }) => ({ rule: scrub(rule), words: scrub(words) })),
@@ -36,9 +44,9 @@ function ruleSourcesOf(
   arrivals: Arrival[],
   scrub: Scrub,
 ): { sources: RuleSources; earlier: Proposals } {
-  const messages = record.steps.flatMap((step) =>
-    step.kind === "user" && step.words ? [{ text: scrub(step.words), at: step.at }] : [],
-  );
+  const messages = [...arrivals.flatMap(quotedMessages), ...record.steps.flatMap(ownMessages)]
+    .map((message) => ({ ...message, text: scrub(message.text) }))
+    .sort((a, b) => a.at - b.at);
   const carried = arrivals.flatMap(({ rules, at }) => rules.map((rule) => ({ ...rule, text: scrub(rule.text), at })));
   const pins = record.pins.map((pin) => ({ ...pin, rule: scrub(pin.rule) }));
 
@@ -53,5 +61,20 @@ function ruleSourcesOf(
   // A carried rule needs no quote, and as one it could match some longer sentence.
   const isCarried = new Set(carried.map((rule) => rule.text));
   const quotes = found.map((rule) => rule.text).filter((text) => !isCarried.has(text));
-  return { sources: { messages, carried, pins }, earlier: { quotes, withdrawals: checkpoint?.withdrawn ?? [] } };
+  const meanings = new Map(found.flatMap(({ text, meaning }) => (meaning ? [[text, meaning]] : [])));
+  const withdrawals = checkpoint?.withdrawn ?? [];
+  return { sources: { messages, carried, pins }, earlier: { quotes, meanings, withdrawals } };
+}
+
+/** A model wrote the options of a question, so only a typed answer is the user's. */
+function ownMessages(step: Step): UserMessage[] {
+  const text = step.kind === "user" ? step.words : step.kind === "answer" && step.typed;
+  return text ? [{ text, at: step.at }] : [];
+}
+
+/** The user's words that a handoff quotes. They are dated after its rules, and before the message that brought it. */
+function quotedMessages({ conversation, latestSteps, at }: Arrival): UserMessage[] {
+  const quoted = [...conversation, ...latestSteps].filter(isUsers);
+  const span = 0.4 / (quoted.length + 1);
+  return quoted.map(({ text }, index) => ({ text, at: at + span * (index + 1), span }));
 }

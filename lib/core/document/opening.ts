@@ -1,0 +1,26 @@
+const WITH_STORY = "Handoff: what you need to take over the work of an earlier coding session.";
+const FACTS_ONLY =
+  "Facts-only handoff, written without a model: it quotes an earlier coding session for whoever takes over its work.";
+
+/** Either line of the opening, or the one line that opened a facts-only handoff of version 1. */
+export const OPENING_LINE =
+  /^[ \t>]*(?:Handoff: what you need to take over|Facts-only handoff, written without a model|Made by pi-handnote on \d).*/gm;
+
+export interface Opening {
+  hasStory: boolean;
+  agentName: string;
+  /** Both in milliseconds since 1970. */
+  madeAt: number;
+  lastActive?: number;
+}
+
+/** Two lines that tell any reader what this is, from which agent, and when. */
+export function writeOpening({ hasStory, agentName, madeAt, lastActive }: Opening): string {
+  const until = lastActive ? `, last active ${minuteOf(lastActive)}` : "";
+  const origin = `Made by pi-handnote on ${minuteOf(madeAt).slice(0, 10)} from a ${agentName} session${until}.`;
+  return `${hasStory ? WITH_STORY : FACTS_ONLY}\n${origin}`;
+}
+
+export function minuteOf(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}

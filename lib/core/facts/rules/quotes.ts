@@ -1,0 +1,72 @@
+import { containsWords, normalizeQuote, type Sentence, sentencesOf } from "../../text/sentences.ts";
+import { oneLine } from "../../text/text.ts";
+
+/** The user's own words. Its sentences are dated from `at` up to `at + span`. */
+export interface UserMessage {
+  text: string;
+  at: number;
+  span?: number;
+}
+
+export interface Said extends Sentence {
+  key: string;
+  at: number;
+}
+
+export interface IndexedMessage {
+  sentences: Said[];
+  key: string;
+}
+
+/** A quote that fits more sentences than this says too little to pick one. */
+const MAX_MATCHES = 3;
+/** Past this a "sentence" is a paste without punctuation, and only the quote's surroundings are kept. */
+const MAX_SENTENCE = 1200;
+const SURROUNDINGS = 200;
+
+export function indexMessage({ text, at, span = 1 }: UserMessage): IndexedMessage {
+  const all = sentencesOf(text);
+  const sentences = all.map((sentence, index) => ({
+    ...sentence,
+    key: normalizeQuote(sentence.text),
+    at: at + (span * index) / all.length,
+  }));
+  return { sentences, key: normalizeQuote(text) };
+}
+
+/** The sentences that a quote comes from, in order. */
+export function findQuote(quote: string, messages: IndexedMessage[], maxMatches: number = MAX_MATCHES): Said[] {
+  const parts = sentencesOf(quote);
+  const key = normalizeQuote(parts.map((part) => part.text).join(" "));
+  if (!/[\p{L}\d]/u.test(key)) return [];
+  const all = messages.flatMap((message) => message.sentences);
+  const exact = all.filter(
+    (said) => said.key === key || (said.leadIn && normalizeQuote(`${said.leadIn} ${said.text}`) === key),
+  );
+  if (exact.length > 0) return exact;
+  const partial = all.filter((said) => containsWords(said.key, key));
+  if (partial.length > 0) return new Set(partial.map((said) => said.key)).size > maxMatches ? [] : partial;
+
+  // A quote that runs over several sentences gives each of them.
+  const source = messages.findLast((message) => containsWords(message.key, key));
+  const keys = parts.map((part) => normalizeQuote(part.text));
+  return (
+    source?.sentences.filter(
+      (said) => containsWords(key, said.key) || keys.some((part) => containsWords(said.key, part)),
+    ) ?? []
+  );
+}
+
+/** A line that introduces a list stands for its items. */
+export function innermost(sentence: Sentence): Sentence[] {
+  const completions = sentence.items.filter((item) => item.leadIn);
+  return completions.length > 0 ? completions.flatMap(innermost) : [sentence];
+}
+
+export function wholeSentence({ text, leadIn }: Sentence, quote: string): string {
+  if (text.length <= MAX_SENTENCE) return leadIn ? `${leadIn} ${text}` : text;
+  const at = text.toLowerCase().indexOf(oneLine(quote).toLowerCase().replace(/\.$/, ""));
+  if (at < 0) return text;
+  const [start, end] = [Math.max(0, at - SURROUNDINGS), at + quote.length + SURROUNDINGS];
+  return `${start > 0 ? "…" : ""}${text.slice(start, end).toWellFormed()}${end < text.length ? "…" : ""}`;
+}

@@ -1,0 +1,35 @@
+import type { SessionFacts } from "../facts/collect-facts.ts";
+import { MAX_LIST_ITEMS, type SettledRules } from "../facts/rules/rules.ts";
+import type { Draft } from "../story/draft.ts";
+
+export const DAMAGED_PASTE =
+  "A handoff that was pasted here is cut short or has lost its formatting, so some of its rules and files cannot be carried on. Paste it again as plain Markdown.";
+
+/** What the user should know about a handoff, in their words. */
+export function warningsOf(
+  { record, arrival }: SessionFacts,
+  { withdrawn, cutLists }: SettledRules,
+  draft: Draft,
+): string[] {
+  const reported = new Set(record.earlierHandoffs.at(-1)?.withdrawn.map(({ rule }) => rule));
+  const seenShare = (draft.kind === "written" ? draft.seenShare : undefined) ?? 1;
+  return [
+    ...record.problems,
+    ...(arrival?.damaged ? [DAMAGED_PASTE] : []),
+    ...(seenShare < 1 ? [sawPart(seenShare)] : []),
+    ...cutLists.map(
+      (quote) => `Only the first ${MAX_LIST_ITEMS} items under "${quote}" became rules. Use /handoff pin for others.`,
+    ),
+    ...withdrawn
+      .filter(({ rule }) => !reported.has(rule))
+      .map(
+        ({ rule, words }) =>
+          `Withdrawn instruction: "${rule}", because you later wrote "${words}" Use /handoff pin to keep it.`,
+      ),
+  ];
+}
+
+function sawPart(share: number): string {
+  const percent = Math.max(1, Math.floor(share * 100));
+  return `The model saw only part of this long session (${percent}% of its text), with your messages and the latest work first. Check the story for gaps.`;
+}

@@ -1,0 +1,47 @@
+import { posix } from "node:path";
+import { FILE_STATES } from "../document/sections/files.ts";
+import type { SessionFacts } from "../facts/collect-facts.ts";
+import { clipBytes, clipEnd } from "../text/text.ts";
+
+type MayShow = (text: string) => boolean;
+
+/** What code has observed, for the writer, within about `budget` bytes. */
+export function listFacts(facts: SessionFacts, mayShow: MayShow, budget: number): string {
+  const within = (share: number, lines: string[]): string =>
+    clipBytes(facts.paths.hideHome(facts.scrub(lines.join("\n"))), budget * share, 0);
+  const skills = facts.skills.map(({ name }) => name).filter(mayShow);
+  const lists = [
+    within(0.35, checkLines(facts, mayShow)),
+    within(0.1, skills.length > 0 ? [`Skills used: ${skills.join(", ")}`] : []),
+  ].filter(Boolean);
+  const files = fileLines(facts, mayShow, budget - Buffer.byteLength(lists.join("\n")));
+  return [...files.map(facts.scrub), ...lists].join("\n");
+}
+
+function checkLines({ checks, scrub }: SessionFacts, mayShow: MayShow): string[] {
+  return checks()
+    .filter((check) => mayShow(check.command.split(" && ").at(-1) ?? ""))
+    .map(({ command, result, stale, errorLine, failures = [] }) => {
+      const errors = [errorLine ?? "", ...failures.map(({ name }) => name)].filter((text) => text && mayShow(text));
+      const error = errors.length > 0 ? `: ${clipEnd(scrub(errors.join("; ")), 240)}` : "";
+      return `Check \`${clipEnd(scrub(command), 120)}\` ${result}${stale ? " (stale)" : ""}${error}`;
+    });
+}
+
+function fileLines({ files }: SessionFacts, mayShow: MayShow, budget: number): string[] {
+  let left = budget;
+  return FILE_STATES.flatMap((state) => {
+    const names = files
+      .filter((file) => file.state === state && mayShow(posix.basename(file.path)))
+      .map((file) => file.path);
+    let room = state === "read" ? Math.min(left, budget / 4) : left * 0.7;
+    const omitted =
+      names.findLastIndex((name) => {
+        room -= Buffer.byteLength(name) + 2;
+        return room < 0;
+      }) + 1;
+    const line = `Files ${state}: ${[...names.slice(omitted), ...(omitted > 0 ? [`${omitted} more`] : [])].join(", ")}`;
+    left -= Buffer.byteLength(line);
+    return names.length > 0 ? [line] : [];
+  });
+}
