@@ -183,8 +183,7 @@ it("tells a check that failed without an exit status from one that was blocked",
 });
 
 it("carries the key error line", () => {
-  const output =
-    "> vitest\n FAIL  a.test.ts > adds\nAssertionError: expected 3 to be 4\n Tests  1 failed\nnpm error code 1";
+  const output = "> vitest\nAssertionError: expected 3 to be 4\n Tests  1 failed\nnpm error code 1";
   expect(observed(record().bash("npm test", output, 1)).checks()[0]?.errorLine).toBe(
     "AssertionError: expected 3 to be 4",
   );

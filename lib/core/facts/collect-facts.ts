@@ -10,10 +10,9 @@ import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
 import { scrubberFor } from "../text/redact.ts";
 import { answersOf } from "./answers.ts";
-import { latestChecks } from "./checks/latest-checks.ts";
+import { type CheckEvidence, latestChecks } from "./checks/latest-checks.ts";
+import { ranCommand, type ShellCall } from "./checks/shell-call.ts";
 import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
-import type { ShellCall } from "./checks/verdicts.ts";
-import { ranCommand } from "./checks/verdicts.ts";
 import { applyActions, applySummary } from "./files/apply-actions.ts";
 import { applyRun, onlySpeaker } from "./files/apply-command.ts";
 import { Workspace } from "./files/workspace.ts";
@@ -52,7 +51,7 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
   const { steps } = record;
   const paths = new Paths(record.source.directory, home);
   const workspace = new Workspace(paths);
-  const shellCalls: ShellCall[] = [];
+  const events: CheckEvidence["events"] = [];
   const arrivals: Arrival[] = [];
 
   for (const step of steps) {
@@ -61,15 +60,16 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
     if (arrival) {
       arrivals.push(arrival);
       carry(arrival, workspace);
+      events.push({ checks: arrival.checks, changes: workspace.tracker.changes, time: step.time });
     }
     if ("skill" in step && step.skill) workspace.useSkill(step.skill);
     if (step.kind === "summary") applySummary(step, workspace);
-    if (step.kind === "call") shellCalls.push(...applyCall(step, workspace));
+    if (step.kind === "call") events.push(...applyCall(step, workspace));
   }
 
   const { tracker, history } = workspace;
   const checksWith = (proposed: string[], changes: number): Check[] =>
-    latestChecks({ calls: shellCalls, proposed, changes, paths });
+    latestChecks({ events, proposed, changes, paths });
   const usualChecks = checksWith([], tracker.changes);
   const scrub = scrubberFor(textsOf(steps));
   return {
@@ -106,7 +106,8 @@ function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): 
   const { paths, tracker } = workspace;
   const ending = endingOf(call);
   if (ending === "never ran") return [];
-  const runs = workspace.shells.run(action, ending, call.output);
+  const exitCode = call.result.kind === "failed" ? call.result.exitCode : undefined;
+  const runs = workspace.shells.run(action, ending, call.output, exitCode);
   const speaker = onlySpeaker(runs);
   workspace.history.noteScript(runs, call.output);
   const commands = runs.flatMap((run) => {
@@ -114,7 +115,8 @@ function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): 
     applyRun(run, call.output, run === speaker, workspace);
     if (keepsCheckOutput(run)) tracker.changes = before;
     if (rewritesFiles(run, call.output)) tracker.noteChange(run.cwd ?? paths.root);
-    return ranCommand(run, tracker.changes);
+    return ranCommand(run, tracker.changes, paths);
   });
-  return commands.length > 0 ? [{ commands, ending, output: call.output, endedAt: call.endedAt ?? call.time }] : [];
+  const mayCheck = commands.some(({ printsOwnErrors }) => !printsOwnErrors);
+  return mayCheck ? [{ commands, ending, output: call.output, endedAt: call.endedAt ?? call.time }] : [];
 }

@@ -3,13 +3,20 @@ import { groupBy } from "../../text/group.ts";
 import type { Paths } from "../../text/paths.ts";
 import { oneLine } from "../../text/text.ts";
 import { flatten } from "../shell/flatten.ts";
-import { judge, type RanCommand, type ShellCall } from "./verdicts.ts";
+import { type ArrivedChecks, carriedFailures, commandsOf } from "./carried.ts";
+import { LaterRuns } from "./later-runs.ts";
+import { scriptScope } from "./recognise.ts";
+import type { RanCommand, ShellCall } from "./shell-call.ts";
+import { judge, type Verdict } from "./verdicts.ts";
 
-const MAX_STALE = 3;
 const MAX_CURRENT = 12;
+const MAX_STALE = 3;
+const MAX_STALE_FAILURES = 5;
+const MAX_CARRIED = 12;
 
 export interface CheckEvidence {
-  calls: ShellCall[];
+  /** The session's shell calls, and the handoffs that came into it, in order. */
+  events: (ShellCall | ArrivedChecks)[];
   /** Further commands that the model named as proof. One counts only if it ran. */
   proposed: string[];
   /** The count of changes to files when the session ended. */
@@ -18,41 +25,83 @@ export interface CheckEvidence {
 }
 
 /** The latest result of each check, oldest first. */
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
-export function latestChecks({ calls, proposed, changes, paths }: CheckEvidence): Check[] {
-  const named = new Set(
-    proposed
-      .flatMap((command) => flatten(command, null, paths) ?? [])
-      .flatMap((run) => (run.printsOwnErrors || run.upstream ? [] : [paths.hideHome(run.source)])),
-  );
-  const isCheck = (command: RanCommand): boolean =>
-    command.kind !== undefined || (named.size > 0 && named.has(paths.hideHome(command.source)));
-  const keyOf = ({ cwd, source }: RanCommand): string => `${cwd} ${source.replace(/^npm run test\b(?!:)/, "npm test")}`;
-  const seen = new Set<string>();
-  const current: Check[] = [];
-  const stale: Check[] = [];
-
-  for (const call of calls.toReversed()) {
-    const checks = call.commands.filter(isCheck);
-    // Whatever came before a stale check is stale too.
-    if (stale.length >= MAX_STALE) break;
-    if (checks.every((command) => seen.has(keyOf(command)))) continue;
-    for (const { commands, result, errorLine } of judge(checks, call).toReversed()) {
-      if (commands.every((command) => seen.has(keyOf(command)))) continue;
-      for (const command of commands) seen.add(keyOf(command));
-      const isStale = commands.some((command) => command.changes < changes);
-      (isStale ? stale : current).unshift({
+export function latestChecks({ events, proposed, changes, paths }: CheckEvidence): Check[] {
+  const isCheck = checkFinder(proposed, events, paths);
+  const later = new LaterRuns(paths);
+  const newestFirst: Check[] = [];
+  for (const event of events.toReversed()) {
+    if ("checks" in event) {
+      newestFirst.push(...carriedFailures(event, later, changes, paths).toReversed());
+      continue;
+    }
+    for (const { commands, failures, ...verdict } of unreplaced(event.commands.filter(isCheck), event, later, paths)) {
+      newestFirst.push({
         command: label(commands, paths),
-        result,
-        stale: isStale,
-        errorLine,
-        endedAt: call.endedAt,
+        ...verdict,
+        failures: failures?.map((test) => ({ ...test, place: test.place && shortPlace(test.place, paths) })),
+        stale: commands.some((command) => command.changes < changes),
+        endedAt: event.endedAt,
       });
     }
   }
-  const failedLast = current.toSorted((a, b) => Number(a.result === "failed") - Number(b.result === "failed"));
-  const shown = new Set(failedLast.slice(-MAX_CURRENT));
-  return [...stale.slice(-MAX_STALE), ...current.filter((check) => shown.has(check))];
+  return worthShowing(newestFirst).toReversed();
+}
+
+function checkFinder(
+  proposed: string[],
+  events: CheckEvidence["events"],
+  paths: Paths,
+): (command: RanCommand) => boolean {
+  const arrived = events.flatMap((event) =>
+    "checks" in event ? event.checks.filter(({ result }) => result === "failed") : [],
+  );
+  const named = new Set(
+    [
+      ...proposed.flatMap((command) => flatten(command, null, paths) ?? []),
+      ...arrived.flatMap((check) => commandsOf(check, paths)),
+    ]
+      .filter((run) => !run.printsOwnErrors && !run.upstream)
+      .map((run) => paths.hideHome(run.source)),
+  );
+  return (command) => command.check !== undefined || (named.size > 0 && named.has(paths.hideHome(command.source)));
+}
+
+/** The verdicts of one call, newest first, that no later run replaces. */
+function unreplaced(checks: RanCommand[], call: ShellCall, later: LaterRuns, paths: Paths): Verdict[] {
+  if (checks.every((command) => later.replaces(command))) return [];
+  return judge(checks, call)
+    .toReversed()
+    .filter(({ commands, result }) => {
+      const isNews = !commands.every(
+        (command) => later.replaces(command) || (result !== "failed" && later.wasAttempted(command)),
+      );
+      for (const command of commands) later.add(command, result === "unknown" && command.ran === "maybe");
+      const [only] = commands;
+      if (only && commands.length === 1 && (result === "passed" || result === "failed")) {
+        later.addWider(only.check?.scope);
+        if (checks.length === 1) later.addWider(scriptScope(only, call.output, paths));
+      }
+      return isNews;
+    });
+}
+
+/** Passing checks never push out a failure. */
+function worthShowing(newestFirst: Check[]): Check[] {
+  const hasFailed = ({ result }: Check): boolean => result === "failed";
+  const own = newestFirst.filter(({ fromBefore }) => !fromBefore);
+  const [current, stale] = [own.filter(({ stale }) => !stale), own.filter(({ stale }) => stale)];
+  const shown = new Set([
+    ...[...current.filter(hasFailed), ...current.filter((check) => !hasFailed(check))].slice(0, MAX_CURRENT),
+    ...stale.slice(0, MAX_STALE),
+    ...stale.filter(hasFailed).slice(0, MAX_STALE_FAILURES),
+    ...newestFirst.filter(({ fromBefore }) => fromBefore).slice(0, MAX_CARRIED),
+  ]);
+  return newestFirst.filter((check) => shown.has(check));
+}
+
+function shortPlace(place: string, paths: Paths): string {
+  const absolute = /^(?:\/|[A-Z]:[\\/])/i.test(place) && paths.resolve(place);
+  return absolute ? paths.display(absolute) : place.replace(/^\.\//, "");
 }
 
 function label(commands: RanCommand[], paths: Paths): string {

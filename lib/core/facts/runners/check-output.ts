@@ -1,115 +1,85 @@
 import { printable } from "../../text/text.ts";
-import type { CheckKind } from "./check-commands.ts";
+import { CLOSINGS, type Closing, FAILURES, type FailureSign, STOPPED, TRUNCATED, UNFINISHED } from "./signs.ts";
 
-interface FailureSign {
-  pattern: RegExp;
-  kind?: CheckKind;
-  /** A runner's own verdict, which counts even against exit status 0. */
-  verdict?: true;
-  /** Passing tests print such lines on purpose. */
-  mayBeLogged?: true;
-}
-
-/** The most telling first: the first row that matches gives the error line. */
-const FAILURES: FailureSign[] = [
-  { pattern: /\berror TS\d+:|^\S+\.pyi?:\d+(?::\d+)?(?::| -) error:/, kind: "types" },
-  { pattern: /^(?:E {2,})?Assertion(?:Error)?\b.*:|^E {2,}assert /, kind: "test" },
-  { pattern: /^\S+\.\w{1,4}:\d+(?::\d+)?: (?:fatal )?error\b|^error(?:\[E\d+\])?: \S|^\S+\.go:\d+:\d+: / },
-  { pattern: /^\d+:\d+ +error +\S|^\S+:\d+:\d+:? (?:lint\/|[A-Z]{1,3}\d{3,4} )/, kind: "lint" },
-  { pattern: /^(?:E {2,})?(?:[\w.]*(?:Error|Exception)|panic)(?: \[\w+\])?: \S/, mayBeLogged: true },
-  { pattern: /^FAILED [^\s(]|^\S+::\S+ FAILED\b|^--- FAIL: |^not ok \d|^(?:FAIL|ERROR): \w+ \(/, kind: "test" },
-  { pattern: /^FAIL(?:\s|$)|^[✖✗✕×●] (?!\d+ problems?|failing tests|Console)\S/, kind: "test" },
-  {
-    pattern: /^Diff in \S|^Code style issues found|^ESLint found too many warnings|would be reformatted/,
-    kind: "lint",
-  },
-  {
-    pattern:
-      /coverage threshold .* not met|does not meet .*threshold|^FAIL Required test coverage|\d+ failures, [1-9]\d* errors?\b|^No test(?: file)?s found, exiting with code 1|: Some tests failed|^\*\* TEST FAILED/,
-    kind: "test",
-    verdict: true,
-  },
-  { pattern: /: command not found$|^sh: .*not found$|^Segmentation fault|: No module named / },
-  {
-    pattern:
-      /(?:^|[:,;=|] ?| {2}|(?:Tests?|Files|passed) )[1-9]\d* (?:tests? |specs? )?(?:failed|failing|failures?)(?=$|[,.;|(]| [|(=]| in | \d| tests?$)|^[ℹ#] fail [1-9]|^FAILED \(|test result: FAILED|\b(?:Failures|Failed|Errors): +[1-9]|^[1-9]\d* fail$/,
-    kind: "test",
-    verdict: true,
-  },
-  {
-    pattern:
-      /^Found [1-9]\d* errors?(?!.* 0 remaining)|\([1-9]\d* errors?, \d+ warn|\b[1-9]\d* errors? in [\d.]+s|^Errors +[1-9]|^[1-9]\d* (?:issues?:|errors?\b)/,
-    verdict: true,
-  },
-  {
-    pattern:
-      /^npm (?:error|ERR!) |ELIFECYCLE|^make(?:\[\d+\])?: \*\*\*|\bBUILD FAIL|^Failed to compile|ERROR task failed|^error Command failed/i,
-  },
-  {
-    pattern:
-      /(?<!\b(?:attempt|(?:re)?try|request|job) #?)\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?)\b|^(?:some )?tests? failed\b/i,
-  },
-  { pattern: /^(?:exit(?:[ _]?(?:code|status))?|rc)[:= ]+[1-9]\d*$/i },
-  { pattern: /^Traceback \(most/, mayBeLogged: true },
-];
-
-/** A runner's closing verdict, by the kind of check that prints it. */
-const PASSES: [RegExp, CheckKind][] = [
-  [
-    /\b[1-9]\d* (?:tests? )?(?:passed|passing)\b|^[ℹ#] fail 0$|^0 fail$|\b0 failures\b|^OK(?: \(.*\))?$|^All tests passed/i,
-    "test",
-  ],
-  [/^Success: no issues|^Found 0 errors|^0 errors\b/i, "types"],
-  [/^All checks passed|^0 issues\b|^Checked \d+ files? in|^All matched files use Prettier/i, "lint"],
-  [/^✓ built in|Compiled successfully/i, "build"],
-  [/BUILD SUCCESS|^Finished .*target|^(?:exit(?:[ _]?(?:code|status))?|rc)[:= ]+0$/i, "any"],
-];
-/** One package or file passed, which proves little where the output was filtered. */
-const PART_PASSED = /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))|^PASS$|^test result: ok/;
+const MAX_LINES = 4000;
+/** What Maven, Turborepo, pnpm and Compose put before another program's lines. */
+const PREFIX =
+  /^(?:\[(?!\d+\/)[\w:.-]+\]|[\w@/.-]+[: ](?:test|build|lint|typecheck)(?::[\w-]+)?:|[\w.-]+-\d+ +\|)(?: |$)/;
 /** The next line is what the code under test printed. */
 const LOG_HEADER = /^console\.(?:error|warn|log)$|^std(?:err|out) \| /;
-const PASSING_TEST = /^(?:[✓✔√]|ok \d|PASS\b|--- PASS|# Subtest|=== RUN)/;
+/** A passing test's name, quoted source and a script's text may well speak of failure. */
+const SAYS_NOTHING =
+  /^(?:[✓✔√▶] (?!built in|Compiled)|ok \d|PASS(?:ED)? |XFAIL |\(pass\)|--- PASS|# Subtest|=== RUN|std(?:err|out) \| |> |\d+ ?\|(?: |$)|\S+::.* PASSED\b|test .* \.\.\. ok$)/;
 const VAGUE_ERROR = /\b(?:error|fail(?:ed|ure)?|fatal|cannot|not found)\b/i;
-const MAX_LINES = 4000;
+
+export interface Sign extends Omit<FailureSign, "pattern"> {
+  line: string;
+}
 
 export interface CheckOutput {
-  failure?: { line: string; kind?: CheckKind };
-  failedByVerdict: boolean;
-  /** Every sign of failure could be a log line. */
-  onlyLogged: boolean;
-  /** The kinds of check whose closing line says that they passed. */
-  passes: CheckKind[];
-  partPassed: boolean;
+  /** The signs of failure, the most telling first. */
+  signs: Sign[];
+  /** The most telling line, and the kind of check that the signs point to. */
+  failure?: Pick<Sign, "line" | "kind">;
+  /** The closing lines after which nothing more began or went wrong. */
+  closings: Closing[];
+  /** The closing lines that another command's output may follow. */
+  earlierClosings: Closing[];
+  isTruncated: boolean;
   /** For a failure that no row knows. */
   lastResort?: string;
 }
 
-export function readCheckOutput(output: string): CheckOutput {
-  const lines = printable(output)
+/** The end of an output as plain lines, indented as they were. */
+export function outputLines(output: string): string[] {
+  return printable(output)
     .split("\n")
     .slice(-MAX_LINES)
-    .map((line) =>
-      line
-        .slice(0, 400)
-        .trim()
-        .replace(/^\[[\w:.-]+\] +/, ""),
-    )
-    .filter((line) => line && !/^Command (?:exited|aborted|timed out)|^\(no output\)$|^> /.test(line));
-  // A passing test's name may well speak of failure.
-  const candidates = lines.filter((line, at) => !PASSING_TEST.test(line) && !LOG_HEADER.test(lines[at - 1] ?? ""));
-  const closings = lines.filter(
-    (line) => (!PASSING_TEST.test(line) || line.includes("built in")) && !line.startsWith("test result"),
-  );
+    .map((line) => line.slice(0, 600).replace(PREFIX, "").trimEnd())
+    .filter(Boolean);
+}
+
+export function readCheckOutput(output: string): CheckOutput {
+  const all = outputLines(output).map((line) => line.trimStart());
+  const lines = all.map((line, at) => (SAYS_NOTHING.test(line) || LOG_HEADER.test(all[at - 1] ?? "") ? "" : line));
   const signs = FAILURES.flatMap(({ pattern, ...sign }) => {
-    const line = candidates.find((candidate) => pattern.test(candidate));
-    return line ? [{ line, ...sign }] : [];
+    const at = lines.findIndex((line) => pattern.test(line));
+    return at < 0 ? [] : [{ line: withPlace(lines, at), ...sign }];
   });
+  const lastDoubt = all.findLastIndex((line) => UNFINISHED.test(line) || isCut(line));
+  const isSound = !lines.some((line) => STOPPED.test(line) || /^Preview \(first /.test(line)) && !lostSummary(lines);
+  const closingsIn = (part: string[]): Closing[] =>
+    isSound ? CLOSINGS.filter(({ pattern }) => part.some((line) => pattern.test(line))) : [];
   return {
-    failure: signs[0] && { line: signs[0].line, kind: signs.find((sign) => sign.kind)?.kind },
-    failedByVerdict: signs.some((sign) => sign.verdict),
-    onlyLogged: signs.every((sign) => sign.mayBeLogged),
-    passes: PASSES.flatMap(([pattern, kind]) => (closings.some((line) => pattern.test(line)) ? [kind] : [])),
-    partPassed: lines.some((line) => PART_PASSED.test(line)),
-    lastResort: candidates.find((line) => VAGUE_ERROR.test(line)) ?? lines.at(-1),
+    signs,
+    failure: signs[0] && { line: signs[0].line, kind: signs.find(({ kind }) => kind)?.kind },
+    closings: closingsIn(lines.slice(lastDoubt + 1)),
+    earlierClosings: closingsIn(lines),
+    isTruncated: all.some((line) => TRUNCATED.test(line) || line.startsWith("[Showing ")),
+    lastResort: lines.find((line) => VAGUE_ERROR.test(line)) ?? lines.findLast(Boolean),
   };
+}
+
+/** Some agents keep the end and then say so; what they keep is as good as `tail`'s. */
+function isCut(line: string): boolean {
+  return TRUNCATED.test(line) && !/^\[(?:Showing |Output truncated\. Full output)/.test(line);
+}
+
+/** Vitest and Jest count a file that did not load in the line above the count of tests. */
+function lostSummary(lines: string[]): boolean {
+  const at = lines.findLastIndex((line) => /^Tests:? +\d/.test(line));
+  return (
+    at >= 0 &&
+    /^(?:Start at|Snapshots:) /.test(lines[at + 1] ?? "") &&
+    !/^Test (?:Files|Suites)/.test(lines[at - 1] ?? "")
+  );
+}
+
+/** ESLint names the file above its errors, and rustc and Ruff below. */
+function withPlace(lines: string[], at: number): string {
+  const line = lines[at] ?? "";
+  const below = /^--> (\S+)$/.exec(lines[at + 1] ?? "")?.[1];
+  if (below) return `${below}: ${line}`;
+  const above = /^\d+:\d+ +error /.test(line) && lines.slice(0, at).findLast((other) => !/^\d+:\d+ /.test(other));
+  return above && /^\S+\.\w+$/.test(above) ? `${above}:${line.replace(/ {2,}/g, " ")}` : line;
 }

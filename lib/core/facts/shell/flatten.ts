@@ -7,7 +7,7 @@ import { parsePowerShell } from "./powershell.ts";
 import { changeDirectory, fork, newShell, type Shell, setOptions } from "./shell-state.ts";
 import { reportOf, statusIn, storeStatus } from "./statuses.ts";
 
-interface Position extends Pick<Invocation, "conditional" | "inLoop" | "requires" | "upstream"> {
+interface Position extends Pick<Invocation, "conditional" | "inLoop" | "isCaptured" | "requires" | "upstream"> {
   depth: number;
   /** The statuses in which a failure here would show. */
   feeds: Status[];
@@ -130,7 +130,7 @@ class Walk {
   private command(command: SimpleCommand, shell: Shell, position: Position): void {
     const { depth, feeds, guard, isTested: _, ...place } = position;
     for (const inner of command.substitutions)
-      this.visit(inner, fork(shell), { ...position, feeds: [], guard: undefined });
+      this.visit(inner, fork(shell), { ...position, isCaptured: true, feeds: [], guard: undefined });
     const [program, ...args] = unwrap(command.words);
     const name = programName(program);
     const { writes, reads, input, hidesErrors, source } = command;

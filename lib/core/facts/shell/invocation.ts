@@ -16,6 +16,8 @@ export interface Invocation extends Redirects {
   /** Behind an `if`, a `case` or `||`. */
   conditional: boolean;
   inLoop: boolean;
+  /** Its output goes into a word, as in `$(…)`. */
+  isCaptured?: true;
   /** The command that had to succeed first, by `&&` or `set -e`. */
   requires?: Invocation;
   /** The command whose output it reads. */

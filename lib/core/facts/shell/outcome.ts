@@ -40,9 +40,11 @@ export function endingOf({ result, output }: CallStep): Ending {
   if (result.kind !== "failed") return result.kind;
   if (result.exitCode !== undefined) return STOPPED[result.exitCode] ?? "failed";
   // Unless a program is speaking, the error comes from before the shell: a guard, or bad arguments.
-  const { failure, failedByVerdict, onlyLogged } = readCheckOutput(output);
-  if (failure?.kind || failedByVerdict || STATED_STATUS.test(output)) return "failed";
-  return !REFUSAL.test(output) && (!onlyLogged || output.length > 500) ? "failed" : "never ran";
+  const { signs } = readCheckOutput(output);
+  if (signs.some(({ kind, verdict }) => kind || verdict) || STATED_STATUS.test(output)) return "failed";
+  return !REFUSAL.test(output) && (signs.some((sign) => !sign.mayBeLogged) || output.length > 500)
+    ? "failed"
+    : "never ran";
 }
 
 /** Works out from one exit status and one output which of a script's commands ran, and how they ended. */
@@ -149,7 +151,9 @@ function suspectsIn(status: Status, evidence: Evidence): Invocation[] {
   const suspects = groups.find((group) => group.length > 0) ?? [];
   // A test runner's verdict shows that the script got as far as its first check.
   const firstCheck = suspects.findIndex((command) => checkKind(command));
-  return firstCheck > 0 && readCheckOutput(evidence.output).failedByVerdict ? suspects.slice(firstCheck) : suspects;
+  return firstCheck > 0 && readCheckOutput(evidence.output).signs.some((sign) => sign.verdict)
+    ? suspects.slice(firstCheck)
+    : suspects;
 }
 
 /** Under `pipefail`, a filter that did not complain is not what failed, unless it is a search that found nothing. */

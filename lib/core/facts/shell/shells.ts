@@ -14,12 +14,17 @@ export class Shells {
     this.paths = paths;
   }
 
-  run({ script, dialect, cwd, persistentShell }: ShellAction, ending: Ending, output: string): Run[] {
+  run(
+    { script, dialect, cwd, persistentShell }: ShellAction,
+    ending: Ending,
+    output: string,
+    exitCode?: number,
+  ): Run[] {
     const { paths, directories } = this;
     const left = directories.get(persistentShell);
     const start = (cwd && paths.resolve(cwd)) || (left === undefined ? paths.root : left);
     const commands = flatten(script, start, paths, dialect) ?? [];
-    const runs = judgeRuns(commands, ending, dialect ? posixErrors(output) : output);
+    const runs = judgeRuns(commands, ending, dialect ? posixErrors(output) : output, exitCode);
     if (persistentShell !== undefined) directories.set(persistentShell, endOf(runs, start));
     return runs;
   }

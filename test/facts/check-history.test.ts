@@ -1,0 +1,124 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { readStored } from "../../lib/core/document/read.ts";
+import { handoff, observed } from "../support/pipeline.ts";
+import { type RecordBuilder, record } from "../support/record-builder.ts";
+import { realRun } from "../support/runner-output.ts";
+
+const checks = (builder: RecordBuilder) =>
+  observed(builder)
+    .checks()
+    .map(
+      ({ command, result, stale, fromBefore }) =>
+        `${command}: ${result}${fromBefore ? " before" : ""}${stale ? " stale" : ""}`,
+    );
+
+it.each([
+  ["pytest a.py::test_x", "pytest a.py"],
+  ["pytest -xvs 'tests/a.py::test_x[1]'", "uv run python -m pytest -q ./tests/"],
+  ["pytest tests -k refund --tb short", "CI=1 timeout 60 pytest"],
+  ["python -m unittest tests.cart.Refund", "python -m unittest tests.cart"],
+  ['npx vitest run src/a.test.ts -t "adds up"', "npx vitest run src"],
+  ["npm test -- a.test.ts", "npm run test"],
+  ["go test ./cart -run TestTotal -v", "go test ./..."],
+  ["go test", "go test -count=1 ./..."],
+  ["cargo test --lib refund -- --nocapture", "cargo test"],
+  ["cargo test -p cart", "cargo test --workspace"],
+  ["mvn test -Dtest=CartTest", "mvn -q test"],
+  ["./gradlew test --tests CartTest", "./gradlew test"],
+  ["rspec spec/a_spec.rb:12", "bundle exec rspec spec"],
+  ["npx eslint src/a.ts", "npx eslint ."],
+  ["docker compose run --rm app pytest a.py", "docker compose run app pytest"],
+])("%s is replaced by a later %s", (narrow, wide) => {
+  expect(checks(record().bash(narrow, "", 1).bash(wide))).toEqual([`${wide}: passed`]);
+  expect(checks(record().bash(wide, "", 1).bash(narrow))).toEqual([`${wide}: failed`, `${narrow}: passed`]);
+});
+
+it.each([
+  ["pytest tests/ab.py", "pytest tests/a"],
+  ["pytest a.py b.py", "pytest a.py"],
+  ["pytest a.py", "pytest -k fast"],
+  ["pytest a.py", "pytest -m 'not slow'"],
+  ["pytest a.py", "pytest --ignore a.py"],
+  ["pytest a.py", "pytest --lf"],
+  ["pytest a.py", "pytest | head -1"],
+  ["pytest a.py", "cd other && pytest"],
+  ["DB=postgres pytest a.py", "pytest"],
+  ["docker exec app pytest a.py", "pytest"],
+  ["go test -race ./cart", "go test ./..."],
+  ["go test ./cart", "go test"],
+  ["cargo test --features tls", "cargo test"],
+  ["cargo test -- --ignored", "cargo test"],
+  ["make test", "make"],
+  ["npm run test:e2e", "npm test"],
+  ["pnpm --filter web test", "pnpm test"],
+  ["npx tsc -p web", "npx tsc"],
+])("a failure of %s outlasts a later %s", (first, second) => {
+  expect(checks(record().bash(first, "", 1).bash(second))[0]).toBe(`${first}: failed`);
+});
+
+it("lets a script cover the runner that it is seen to start", () => {
+  const builder = record().bash("npx vitest run a.test.ts", "", 1);
+  expect(checks(builder.bash("npm test", "\n> app@1.0.0 test\n> vitest run\n\n RUN"))).toEqual(["npm test: passed"]);
+});
+
+it("keeps a failure, but no pass, beside a later run that may not have started", () => {
+  const after = (status: number) => checks(record().bash("npm test", "", status).bash("npm ci && npm test", "boom", 1));
+  expect([after(1), after(0)]).toEqual([["npm test: failed", "npm test: unknown"], ["npm test: unknown"]]);
+});
+
+it("keeps a stale failure behind newer stale passes", () => {
+  const builder = record().bash("mypy", "", 1);
+  for (const name of "abcd") builder.bash(`pytest ${name}`);
+  expect(checks(builder.write("a.py"))[0]).toBe("mypy: failed stale");
+});
+
+const firstSession = () =>
+  record().user("Fix the cart").bash("cd api && pytest tests", realRun("pytest").output, 1).bash("npm run lint");
+
+it("carries a failure and its tests over hop after hop, marked as from before", async () => {
+  const first = await handoff(firstSession());
+  const second = await handoff(record().user(first).read("a.py"));
+  const third = await handoff(record().user(second));
+  expect(third).toContain("- `cd api && pytest tests`: failed, from before this session\n");
+  expect(readStored(third).checks).toEqual([{ ...readStored(first).checks[0], fromBefore: true }]);
+  expect(readStored(third).checks[0]?.failures).toHaveLength(3);
+});
+
+it.each([
+  ["cd api && pytest tests", ["cd api && pytest tests: passed"]],
+  ["cd api; uv run pytest -q", ["cd api && uv run pytest -q: passed"]],
+  ["cd api && pytest tests/a.py", ["cd api && pytest tests: failed before", "cd api && pytest tests/a.py: passed"]],
+  ["pytest tests", ["cd api && pytest tests: failed before", "pytest tests: passed"]],
+  ["touch api/a.py", ["cd api && pytest tests: failed before stale"]],
+])("after a hop and %s", async (command, expected) => {
+  expect(
+    checks(
+      record()
+        .user(await handoff(firstSession()))
+        .bash(command),
+    ),
+  ).toEqual(expected);
+});
+
+it("ends a carried failure of a command that only the model called a check", async () => {
+  const reply = "## Context\n### Goal\nFix it.\n## Checks\n- `node smoke.js`\n## Task\n1. Go on.";
+  const next = record().user(await handoff(record().user("Fix it").bash("node smoke.js", "boom", 1), reply));
+  expect(checks(next)).toEqual(["node smoke.js: failed before"]);
+  expect(checks(next.bash("node smoke.js"))).toEqual(["node smoke.js: passed"]);
+});
+
+it("takes the newer of two handoffs' word on a check", async () => {
+  const [failed, passed] = await Promise.all(
+    [1, 0].map((status) => handoff(record().user("Go").bash("mypy", "", status))),
+  );
+  expect(checks(record().user(`${failed}`).user(`${passed}`))).toEqual([]);
+  expect(checks(record().user(`${failed}`).user(`${failed}`))).toEqual(["mypy: failed before"]);
+});
+
+it("carries the failure in a handoff of the first format", () => {
+  const builder = record().user(readFileSync(new URL("../fixtures/v1/handoff.md", import.meta.url), "utf8"));
+  expect(observed(builder).checks()).toMatchObject([
+    { command: "npm test", result: "failed", errorLine: "Tests  1 failed", fromBefore: true, stale: false },
+  ]);
+});
