@@ -6,6 +6,7 @@ import { copySession, SESSIONS, sharedSessions } from "../test/support/shared-se
 import { costFigures } from "./cost.ts";
 import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
+import { pickerFigure } from "./picker.ts";
 import { firstUseFigure, residentFigure, scaleFigures, startUpFigure } from "./speed.ts";
 
 const WITH_TARGETS = ["large-session", "before-compaction"];
@@ -36,3 +37,4 @@ try {
 } finally {
   await sandbox.tearDown();
 }
+report(await pickerFigure());

@@ -31,18 +31,14 @@ function register(pi: ExtensionAPI): void {
   };
 
   registerEntryViews(pi);
-  for (const { name, does, makes } of VERBS.slice(1)) {
-    pi.registerCommand(`handoff:${name}`, {
-      description: does,
-      getArgumentCompletions: makes && completeOptions,
-      handler: async (args, ctx) => (await wake(ctx)).command(`${name} ${args}`, ctx),
+  // Pi's menu keeps this order.
+  for (const { name, does, makes } of VERBS.toSorted((a, b) => Number(b.name === "copy") - Number(a.name === "copy"))) {
+    pi.registerCommand(name ? `handoff:${name}` : "handoff", {
+      description: name ? does : DESCRIPTIONS.handoff,
+      getArgumentCompletions: name ? makes && completeOptions : completeVerbs,
+      handler: async (args, ctx) => (await wake(ctx)).command(name ? `${name} ${args}` : args, ctx),
     });
   }
-  pi.registerCommand("handoff", {
-    description: DESCRIPTIONS.handoff,
-    getArgumentCompletions: completeVerbs,
-    handler: async (args, ctx) => (await wake(ctx)).command(args, ctx),
-  });
   pi.registerShortcut("alt+h", {
     description: "Turn this session's automatic handoff on or off",
     handler: async (ctx) => (await wake(ctx)).toggleAuto(),

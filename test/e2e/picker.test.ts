@@ -12,7 +12,7 @@ async function listed(pi: Rpc): Promise<string[]> {
   return pi
     .ui("select")
     .at(-1)
-    .options.map((option: string) => option.replace(/just now|\d+ \w+ ago/, "AGE"));
+    .options.map((option: string) => option.replace(/just now|\d+\w ago/, "AGE"));
 }
 
 async function repository(): Promise<Sandbox> {
@@ -72,7 +72,7 @@ describe("/handoff resume", () => {
     expect(await pi.stored("handoff-arrival")).toMatchObject([{ from: entriesOf(file)[0].id }]);
     expect(box.read(otherFile)).not.toContain("handoff-link");
     pi.onDialog = () => undefined;
-    expect((await listed(pi))[0]).toMatch(/copy · continued$/);
+    expect((await listed(pi))[0]).toMatch(/copy · continued since$/);
   });
 
   it("filters as the user types, and previews the selected handoff", async (context) => {

@@ -12,7 +12,7 @@ export function titleOf(handoff: string, goal: string = ""): string | undefined 
     .replace(/(?<!\S)\*\*(\S.*?)\*\*|`/g, "$1")
     .replace(/^the user (?:wants|asked|asks|would like) to (\p{L})/iu, (_intro, first: string) => first.toUpperCase());
   const sentence = /^.{12,}?(?:(?<!\b\p{L}|\betc|\bvs)\.(?= )|[。！？])/u.exec(plain)?.[0] ?? plain;
-  return clipEnd(sentence.replace(/[.。]$/, "").trim(), TITLE_LENGTH) || undefined;
+  return clipEnd(sentence.replace(/[.。:]$/, "").trim(), TITLE_LENGTH) || undefined;
 }
 
 /** Lines of a handoff that could name its work, the best first. */
@@ -20,7 +20,7 @@ export function titlesOf(handoff: string): string[] {
   const firstLineUnder = (heading: string): string => {
     const body = handoff.replace(OPENING_LINE, "").split(new RegExp(`^${heading}[ \\t]*\\r?\\n`, "m"))[1] ?? "";
     // A facts-only handoff introduces each quote with a line that ends in a colon.
-    return body.split("\n").find((line) => /\p{L}/u.test(line) && !/^#|:\s*$/.test(line)) ?? "";
+    return body.split("\n").find((line) => /\p{L}/u.test(line) && !/^#|^(?:> )?```|^[^>].*:\s*$/.test(line)) ?? "";
   };
   return ["### Goal", "## Task", "## Context"].map((heading) =>
     oneLine(firstLineUnder(heading)).replace(/^(?:>|[-*]|\d+\.) /, ""),

@@ -12,3 +12,8 @@ export function ago(time: number): string {
   const ms = Date.now() - time;
   return ms < 10_000 ? "just now" : `${duration(ms)} ago`;
 }
+
+/** For a column: `5m ago`. */
+export function shortAgo(time: number): string {
+  return ago(time).replace(/(?<=\d) (\w)\w+/, "$1");
+}

@@ -5,21 +5,10 @@ import {
   Input,
   type TUI,
   truncateToWidth,
-  visibleWidth,
   wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import { oneLine, printable } from "../../core/text/text.ts";
-
-export interface Row {
-  title: string;
-  /** Short values, aligned from row to row. */
-  columns: string[];
-  /** What the user should know before choosing it. */
-  remark?: string;
-  /** The preview's first line, such as where it is kept. */
-  place: string;
-  preview: string;
-}
+import { GAP, type Row, rowLayout } from "./picker-row.ts";
 
 interface Screen {
   tui: TUI;
@@ -29,10 +18,9 @@ interface Screen {
   done(index: number): void;
 }
 
-const MOST = { rows: 10, previewLines: 16, columnWidth: 20 };
+const MOST = { rows: 10, previewLines: 16, placeLines: 3 };
 /** Borders, question, input, hints and Pi's footer. */
 const OTHER_LINES = 12;
-const GAP = "  ";
 
 /** A list that narrows as the user types, above a preview of the selected row. */
 export class PickerView implements Component, Focusable {
@@ -108,7 +96,8 @@ export class PickerView implements Component, Focusable {
   private heights(): { list: number; preview: number } {
     const room = Math.max(4, this.screen.tui.terminal.rows - OTHER_LINES);
     const list = Math.min(this.rows.length, MOST.rows, Math.floor(room / 2));
-    return { list, preview: Math.min(MOST.previewLines, room - list) };
+    const most = this.rows.some(({ preview }) => preview) ? MOST.previewLines : MOST.placeLines;
+    return { list, preview: Math.min(most, room - list) };
   }
 
   private list(width: number): string[] {
@@ -116,26 +105,8 @@ export class PickerView implements Component, Focusable {
     const height = this.heights().list;
     if (this.shown.length === 0) return filled([theme.fg("muted", "  Nothing matches.")], height);
     const first = Math.max(0, Math.min(this.selected - Math.floor(height / 2), this.shown.length - height));
-    const cellsOf = ({ columns, remark = "" }: Row): string[] => [...columns, remark];
-    const widths = cellsOf(this.rows[0] as Row).map((_cell, at) =>
-      Math.min(
-        MOST.columnWidth,
-        Math.floor(width / 6) + 1,
-        Math.max(...this.rows.map((row) => visibleWidth(cellsOf(row)[at] ?? ""))),
-      ),
-    );
-    const titleWidth = Math.max(
-      10,
-      widths.reduce((left, taken) => left - (taken && taken + GAP.length), width - 2),
-    );
-    const lines = this.shown.slice(first, first + height).map((row, at) => {
-      const cells = cellsOf(row).map((cell, column) => {
-        const colour = column === row.columns.length ? "warning" : "muted";
-        return widths[column] ? GAP + theme.fg(colour, fitted(cell, widths[column])) : "";
-      });
-      const title = fitted(row.title, titleWidth);
-      return (first + at === this.selected ? theme.fg("accent", `→ ${title}`) : `  ${title}`) + cells.join("");
-    });
+    const layout = rowLayout(this.rows, width, theme);
+    const lines = this.shown.slice(first, first + height).map((row, at) => layout(row, first + at === this.selected));
     return filled(lines, height);
   }
 
@@ -149,7 +120,8 @@ export class PickerView implements Component, Focusable {
       .split("\n")
       .filter((line) => line.trim());
     const text = lines.map((line) => (/^#+ /.test(line) ? theme.bold(line.replace(/^#+ /, "")) : line));
-    const place = theme.fg("muted", oneLine(printable(row.place)));
+    const warning = row.remark ? theme.fg("warning", `* ${row.remark} · `) : "";
+    const place = warning + theme.fg("muted", oneLine(printable(row.place)));
     return filled(
       [place, ...text].flatMap((line) => wrapTextWithAnsi(line, width)),
       height,
@@ -168,11 +140,6 @@ function matching(rows: Row[], typed: string): Row[] {
   const byRow = rows.filter(({ title, columns, remark }) => holdsAll(title, ...columns, remark));
   const byText = rows.filter((row) => holdsAll(row.title, ...row.columns, row.place, row.preview));
   return [...new Set([...byRow, ...byText])];
-}
-
-function fitted(text: string, width: number): string {
-  // Pi puts a colour reset before the ellipsis.
-  return printable(truncateToWidth(oneLine(printable(text)), width, "…", true));
 }
 
 function filled(lines: string[], height: number): string[] {

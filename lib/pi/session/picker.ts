@@ -2,7 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Cancelled, UserFacingError } from "../../core/text/errors.ts";
 import { clipEnd, oneLine, printable } from "../../core/text/text.ts";
 import { load } from "../startup/load.ts";
-import type { Row } from "./picker-view.ts";
+import type { Row } from "./picker-row.ts";
 
 const TITLE_LENGTH = 70;
 const LISTED_IN_PRINT_MODE = 20;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { ago } from "../../../core/text/duration.ts";
+import { shortAgo } from "../../../core/text/duration.ts";
 import { UserFacingError } from "../../../core/text/errors.ts";
 import { clipEnd, oneLine, unquote } from "../../../core/text/text.ts";
 import { AGENTS, agentNamed, READERS } from "../../../readers/readers.ts";
@@ -57,9 +57,9 @@ export async function chooseLog(ctx: ExtensionContext, source: string | undefine
     items,
     row: ({ title, modified, agent, path }) => ({
       title,
-      columns: [ago(modified), READERS[agent].label],
+      columns: [shortAgo(modified), READERS[agent].label],
       place: path,
-      preview: title,
+      preview: "",
     }),
     instead: { advice: "Name an agent or a log: /handoff from claude|codex|pi|<log file>", name: ({ path }) => path },
   });

@@ -1,14 +1,14 @@
 import { basename, relative } from "node:path";
 import { titleOf } from "../../../core/document/title.ts";
-import { ago } from "../../../core/text/duration.ts";
+import { shortAgo } from "../../../core/text/duration.ts";
 import { scrubByShape } from "../../../core/text/redact.ts";
-import type { Row } from "../../session/picker-view.ts";
+import type { Row } from "../../session/picker-row.ts";
 import { isWaiting } from "../../switch/parked-notes.ts";
 import type { EarlierHandoff } from "./earlier-handoffs.ts";
 
 const WENT_ON = {
   there: { remark: "work went on", told: "work went on in that session after it" },
-  elsewhere: { remark: "continued", told: "work went on in another session after it" },
+  elsewhere: { remark: "continued since", told: "work went on in another session after it" },
 };
 
 export function wentOnSentence({ wentOn }: EarlierHandoff): string | undefined {
@@ -24,11 +24,10 @@ export function rowOf(handoff: EarlierHandoff, cwd: string): Row {
     new Date(createdAt).toLocaleString("sv").slice(0, 16),
     checkpoint?.route === "facts" && "facts only",
     checkpoint?.brief && "short form",
-    wentOnSentence(handoff),
   ];
   return {
     title: titleOf(text, checkpoint?.goal) ?? (file ? basename(file) : "Handoff"),
-    columns: [ago(createdAt), branch ?? "", kindOf(handoff)],
+    columns: [shortAgo(createdAt), branch ?? "", kindOf(handoff)],
     remark: wentOn && WENT_ON[wentOn].remark,
     place: place.filter(Boolean).join(" · "),
     // What comes before the goal is the same in every handoff.
