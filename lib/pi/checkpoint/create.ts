@@ -4,6 +4,7 @@ import { lastContextEntryId } from "../../readers/pi/branch.ts";
 import { pinChanges } from "../../readers/pi/checkpoints.ts";
 import type { Checkpoint } from "../../readers/pi/entries.ts";
 import { openDisk } from "../../system/disk.ts";
+import { modelName } from "../model/find-model.ts";
 import type { Writing } from "../model/story-writer.ts";
 import { recordOf } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
@@ -24,8 +25,9 @@ export async function createCheckpoint(
   request: RunningRequest,
 ): Promise<Outcome & { checkpoint: Checkpoint }> {
   const branch = session.branch();
-  const writer = writerFor(session, request);
+  const wanted = writerFor(session, request);
   const { written, writing, warnings } = await writeFrom(session, request, recordOf(session), session.ctx.cwd);
+  const writer = writing.writer && modelName(writing.writer);
   const checkpoint: Checkpoint = {
     version: 1,
     ...written,
@@ -35,7 +37,8 @@ export async function createCheckpoint(
     pins: pinChanges(branch),
     edited: false,
     brief: request.brief,
-    writer: writing.draft.kind === "written" ? writer : undefined,
+    writer,
+    insteadOf: writer && writer !== wanted ? wanted : undefined,
     failed: writing.draft.kind === "failed" || undefined,
     verb: request.verb,
   };

@@ -13,7 +13,7 @@ export function noStoryWarning(session: Session, request: CommandRequest, cause:
   if (request.trigger !== "command") throw new UserFacingError(cause);
   const last = checkpointsOf(session).length > 0 ? lastHandoff(session, {}) : undefined;
   const earlier = last?.route === "facts" ? undefined : last;
-  if (!earlier) return `${factsOnlyWarning(cause)} Run the command again to ask the model again.`;
+  if (!earlier) return factsOnlyWarning(cause);
 
   const isCurrent = upToDate(session, request).some(({ createdAt }) => createdAt === earlier.createdAt);
   const kept = `The earlier checkpoint, ${describeCheckpoint(earlier)}, is kept${isCurrent ? " and still up to date" : ""}: /handoff:copy --last gives it.`;

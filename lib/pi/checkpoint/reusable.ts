@@ -29,8 +29,10 @@ export function reusableFor(session: Session, request: CommandRequest): Checkpoi
   if (request.last) return lastHandoff(session, request);
   if (request.redo || request.noModel) return undefined;
   const wanted = writerFor(session, request);
-  // The first release did not store the writer.
-  return upToDate(session, request).findLast(({ writer }) => (writer && wanted ? writer === wanted : !request.model));
+  // The first release did not store the writer. A stand-in's story will do unless the user insists on a model.
+  return upToDate(session, request).findLast(({ writer, insteadOf }) =>
+    request.model ? writer === wanted : !writer || !wanted || writer === wanted || insteadOf === wanted,
+  );
 }
 
 /** What stood in for a story that failed does not hide the story before it, which cannot be had again for nothing. */

@@ -32,8 +32,10 @@ const SCHEMAS = {
     edited: z.boolean(),
     /** Made with `--brief`. */
     brief: z.boolean().optional(),
-    /** The model that was asked for the story, as provider/id. */
+    /** The model that wrote the story, as provider/id. */
     writer: z.string().optional(),
+    /** The model that was asked first, and failed. */
+    insteadOf: z.string().optional(),
     /** It is facts-only because the model failed, not because the user asked for that. */
     failed: z.boolean().optional(),
     /** The command that made it, such as `copy`. */

@@ -22,12 +22,12 @@ export async function handoffOfLog(session: Session, path: string, request: Runn
   // Looking up a network path would contact its host.
   const isOnThisMachine = !/^[\\/]{2}/.test(directory) && existsSync(directory);
   const { written, writing, warnings } = await writeFrom(session, request, record, isOnThisMachine ? directory : cwd);
-  const { draft, spent, successorModel } = writing;
+  const { draft, spent, writer, successorModel } = writing;
   const keep = (text: string): Promise<NoteFile | undefined> => keepNote(cwd, text, "draft").catch(() => undefined);
   const handoff: HandoffOfLog = {
     ...written,
     note: draft.kind === "written" || request.review ? await keep(written.text) : undefined,
-    summary: summarise(session.ctx, written, spent),
+    summary: summarise(session.ctx, written, spent, writer),
     warnings: draft.kind === "failed" ? [factsOnlyWarning(draft.cause), ...warnings] : warnings,
     successorModel,
   };
