@@ -27,7 +27,7 @@ export class PickerView implements Component, Focusable {
   private readonly screen: Screen;
   private readonly question: string;
   private readonly rows: Row[];
-  private readonly input = new Input({ placeholder: "type to filter" });
+  private readonly input: Input;
   private shown: Row[];
   private selected: number = 0;
 
@@ -35,6 +35,7 @@ export class PickerView implements Component, Focusable {
     this.screen = screen;
     this.question = question;
     this.rows = rows;
+    this.input = new Input({ placeholder: "type to filter", placeholderStyle: (text) => screen.theme.fg("dim", text) });
     this.shown = rows;
   }
 
@@ -118,7 +119,7 @@ export class PickerView implements Component, Focusable {
     const lines = printable(row.preview.slice(0, height * width * 2))
       .replaceAll("\t", GAP)
       .split("\n")
-      .filter((line) => line.trim());
+      .filter((line) => /[^\s>]/.test(line));
     const text = lines.map((line) => (/^#+ /.test(line) ? theme.bold(line.replace(/^#+ /, "")) : line));
     const warning = row.remark ? theme.fg("warning", `* ${row.remark} · `) : "";
     const place = warning + theme.fg("muted", oneLine(printable(row.place)));
