@@ -1,3 +1,6 @@
+export const ms = (time: number): string => `${Math.round(time)} ms`;
+export const mb = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }

@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { Sandbox } from "../test/support/sandbox.ts";
 import { copySession, SESSIONS, sharedSessions } from "../test/support/shared-sessions.ts";
+import { commandLineFigures } from "./cli.ts";
 import { costFigures } from "./cost.ts";
 import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
@@ -34,6 +35,7 @@ try {
   report(await startUpFigure(sandbox));
   report(await firstUseFigure(sandbox, largest ?? "generated", open));
   report(...scaleFigures(sandbox), await residentFigure(sandbox));
+  report(...(await commandLineFigures(sandbox)));
 } finally {
   await sandbox.tearDown();
 }

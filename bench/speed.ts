@@ -4,10 +4,7 @@ import { join } from "node:path";
 import { Rpc } from "../test/support/rpc.ts";
 import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
 import { generatedSession } from "./generated.ts";
-import { type Figure, median, sideBySide, timed } from "./measure.ts";
-
-const ms = (time: number): string => `${Math.round(time)} ms`;
-const mb = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+import { type Figure, mb, median, ms, sideBySide, timed } from "./measure.ts";
 
 /** From the spawn until Pi answers over RPC. */
 async function startUp(sandbox: Sandbox, load: string[], args: string[] = []): Promise<{ pi: Rpc; time: number }> {

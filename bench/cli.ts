@@ -1,0 +1,80 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { AGENTS } from "../lib/readers/readers.ts";
+import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
+import { SESSIONS } from "../test/support/shared-sessions.ts";
+import { generatedLog } from "./generated-logs.ts";
+import { type Figure, mb, median, ms, sideBySide, timed } from "./measure.ts";
+
+const HANDNOTE = join(PACKAGE, "dist/handnote.js");
+const BYTES = 3_000_000;
+/** The public log of each agent that is nearest to that size. */
+const PUBLIC_LOGS = ["before-compaction", "claude-code/windows", "codex-cli/code-mode"];
+const PARSE_LINES = `for (const line of require("fs").readFileSync(process.argv[1], "utf8").split("\\n"))
+  if (line) JSON.parse(line)`;
+const REPORT_PEAK =
+  'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS * 1024))';
+
+/** The built `handnote` as a whole process, with no writer. */
+export async function commandLineFigures(sandbox: Sandbox): Promise<Figure[]> {
+  execFileSync(process.execPath, [join(PACKAGE, "scripts/build.js")]);
+  const figures: Figure[] = [];
+  for (const name of PUBLIC_LOGS) {
+    const path = join(SESSIONS, `${name}.jsonl`);
+    if (existsSync(path)) figures.push(await againstParsing(sandbox, name, path));
+  }
+  for (const agent of AGENTS) {
+    const log = (bytes: number): string =>
+      sandbox.file(join(sandbox.root, `${bytes}.jsonl`), generatedLog(agent, bytes, sandbox.project));
+    const [name, small] = [`generated ${agent}`, log(BYTES)];
+    figures.push(await againstParsing(sandbox, name, small), ...(await growth(sandbox, name, small, log(BYTES * 10))));
+  }
+  return figures;
+}
+
+/** Gives what the process wrote to standard error. */
+function node({ project, env }: Sandbox, ...args: string[]): string {
+  const { status, stderr } = spawnSync(process.execPath, args, { cwd: project, env, encoding: "utf8" });
+  if (status !== 0) throw new Error(stderr);
+  return stderr;
+}
+
+function timing(sandbox: Sandbox, ...args: string[]): () => Promise<number> {
+  return () => timed(async () => node(sandbox, ...args));
+}
+
+async function againstParsing(sandbox: Sandbox, name: string, path: string): Promise<Figure> {
+  const [bare = 0, ours = 0] = await sideBySide(
+    11,
+    timing(sandbox, "-e", PARSE_LINES, path),
+    timing(sandbox, HANDNOTE, path),
+  );
+  return {
+    name: `handnote, ${name}: against parsing`,
+    value: ours / bare,
+    atMost: 6,
+    detail: `${ms(ours)} against ${ms(bare)}, ${mb(statSync(path).size)}`,
+  };
+}
+
+async function growth(sandbox: Sandbox, name: string, small: string, large: string): Promise<Figure[]> {
+  const [short = 0, long = 0] = await sideBySide(3, timing(sandbox, HANDNOTE, small), timing(sandbox, HANDNOTE, large));
+  const peak = (path: string): number =>
+    median([1, 2, 3].map(() => Number(/\d+$/.exec(node(sandbox, "--import", REPORT_PEAK, HANDNOTE, path).trim()))));
+  const [low, high, { size }] = [peak(small), peak(large), statSync(large)];
+  return [
+    {
+      name: `handnote, ${name}: time at ten times the size`,
+      value: long / short,
+      atMost: 10,
+      detail: `${ms(long)} against ${ms(short)}`,
+    },
+    {
+      name: `handnote, ${name}: added peak RSS against the file`,
+      value: (high - low) / size,
+      atMost: 2,
+      detail: `${mb(high)} at ${mb(size)}; ${mb(low)} at a tenth`,
+    },
+  ];
+}
