@@ -48,6 +48,15 @@ const folder = mkdtempSync(join(tmpdir(), "handnote-demo-"));
 const pi = join(root, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 // Your own Pi settings and login apply, but not your extensions: an installed copy of this one would clash.
 const args = [pi, "--no-extensions", "-e", root, "--session", recordSample(folder), "-p", "/handoff:copy"];
-process.exitCode =
-  spawnSync(process.execPath, args, { cwd: folder, stdio: ["ignore", "inherit", "inherit"] }).status ?? 1;
+const { status, stderr } = spawnSync(process.execPath, args, {
+  cwd: folder,
+  stdio: ["ignore", "inherit", "pipe"],
+  encoding: "utf8",
+});
 rmSync(folder, { recursive: true, force: true });
+
+// The result comes first. The demo is meant to run without a login, so that is no cause for Pi's warnings.
+const NO_MODEL = "Pi has no model here, so the handoff is facts-only. After /login in Pi, a model writes its story.";
+const remark = status === 0 && stderr.includes("No models available") ? NO_MODEL : stderr.trim();
+console.error(status === 0 ? `\nThat was /handoff:copy in real Pi, on a made-up session.\n${remark}` : remark);
+process.exitCode = status ?? 1;

@@ -12,6 +12,7 @@ model_provider = "mock"
 sandbox_mode = "workspace-write"
 web_search = "disabled"
 check_for_update_on_startup = false
+tui.show_tooltips = false
 analytics.enabled = false
 feedback.enabled = false
 otel.metrics_exporter = "none"
