@@ -31,6 +31,7 @@ export interface Received {
 interface FullReply extends Answer {
   status?: number;
   error?: string;
+  errorType?: string;
   headers?: Record<string, string>;
   beforeEnd?: Promise<unknown>;
 }
