@@ -112,7 +112,7 @@ async function respond(response: ServerResponse, api: Api, request: Received, re
     const message = reply.error ?? "scripted failure";
     response
       .writeHead(reply.status, { "content-type": "application/json", ...reply.headers })
-      .end(JSON.stringify({ error: { message }, message }));
+      .end(JSON.stringify({ error: { type: reply.errorType, message }, message }));
     return;
   }
   const { text = "" } = reply;
