@@ -13,8 +13,9 @@ import { takesStrayCommand } from "./commands/stray-command.ts";
 import { Inbox } from "./session/inbox.ts";
 import { Session, type Wiring } from "./session/session.ts";
 import { announceNote, receive, receiveQueued } from "./switch/arrival.ts";
-import { restoreUnsent, returnToEditor } from "./switch/messages.ts";
-import { adoptModel } from "./switch/successor.ts";
+import { returnToEditor } from "./switch/messages.ts";
+import { recover, recoverTools } from "./switch/recovery.ts";
+import { welcome } from "./switch/take-over.ts";
 
 // At module level, because it carries typed messages from one session's runtime to the next.
 const inbox = new Inbox();
@@ -77,7 +78,7 @@ export class Runtime implements CommandHost {
 
   async arrive(): Promise<void> {
     const arrival = arrivalEntry(this.session.branch());
-    if (arrival) await adoptModel(this.session, arrival);
+    if (arrival) await welcome(this.session, arrival);
     if (arrival?.chain) this.chain.checkStart();
   }
 
@@ -107,10 +108,12 @@ export function start(wiring: Wiring): Runtime {
   const runtime = new Runtime(wiring);
   const { session } = runtime;
   for (const problem of session.settingProblems()) session.say(problem, "warning");
+  // A session that a switch is opening right now has nothing to recover.
+  if (!inbox.isMoving) recoverTools(session);
   if (!session.ctx.hasUI) return runtime;
 
   showMeter(runtime);
-  restoreUnsent(session);
+  if (!inbox.isMoving) recover(session, runtime.chain.state.on);
   session.pi.on("session_tree", () =>
     runtime.dispatcher.running?.abort(
       new UserFacingError("You moved to another branch, so the handoff was stopped. Run the command again."),

@@ -254,6 +254,8 @@ describe("on arrival", () => {
     const outside = box.file("outside.jsonl", session().user("PRIVATE words").jsonl(box.project, "outside"));
     box.model.onTurn = inTurn(recalling("words"), "Done.");
     await box.print(`## Context\n### Repository\n- Session: \`${outside}\`\n## Files involved\n## Task\nGo.`);
-    expect(box.model.turns[1]?.items.at(-1)?.content).toMatch(/^No match in 0 earlier sessions.*not in Pi's store/);
+    expect(box.model.turns[1]?.items.at(-1)?.content).toMatch(
+      /^No match in 0 earlier sessions.*not found on this machine/,
+    );
   });
 });

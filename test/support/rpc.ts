@@ -23,11 +23,13 @@ export class Rpc {
   stderr: string = "";
   /** Answers a dialog; undefined cancels it. */
   onDialog: (request: Json) => string | undefined = () => undefined;
+  readonly exited: Promise<unknown>;
   private readonly child: ChildProcess;
   private readonly waiting = new Map<string, (response: Json) => void>();
 
   constructor(sandbox: Sandbox, ...args: string[]) {
     this.child = sandbox.spawn(["--mode", "rpc", ...sandbox.load, ...args]);
+    this.exited = once(this.child, "exit");
     let partial = "";
     this.child.stderr?.on("data", (chunk) => (this.stderr += chunk));
     this.child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
@@ -114,6 +116,11 @@ export class Rpc {
 
   async handoff(): Promise<string> {
     return (await this.stored("handoff-checkpoint")).at(-1)?.text;
+  }
+
+  async kill(): Promise<void> {
+    this.child.kill("SIGKILL");
+    await this.exited;
   }
 
   async quit(): Promise<number | null> {

@@ -6,10 +6,11 @@ import type { Rule } from "../document/sections/rules.ts";
 import type { Handoff } from "../document/types.ts";
 import { roomIn, USUAL_SIZE } from "../document/write.ts";
 import { AGENT_NAMES } from "../record/record.ts";
+import { unfinishedImages } from "../record/requests.ts";
 import { excerptsOf } from "../story/excerpts.ts";
 import type { Reply } from "../story/reply.ts";
 import type { Commission } from "../story/requests.ts";
-import { clipEnd, clipMiddle } from "../text/text.ts";
+import { clipEnd, clipMiddle, plural } from "../text/text.ts";
 import { notedFiles } from "./noted-files.ts";
 import { tell } from "./tell.ts";
 
@@ -32,7 +33,7 @@ export function assemble(commission: Commission, { reply, rules }: Parts): Hando
     lastActive: record.steps.findLast(({ time }) => time)?.time,
   });
   const handoff: Handoff = {
-    labels: [opening, ...record.problems.map(clean)],
+    labels: [opening, ...record.problems.map(clean), ...imagesLabel(unfinishedImages(record.steps))],
     story,
     usualSize: USUAL_SIZE[brief ? "brief" : reply ? "story" : "factsOnly"],
     goal,
@@ -54,4 +55,10 @@ export function assemble(commission: Commission, { reply, rules }: Parts): Hando
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
   };
   return { ...handoff, ...excerptsOf(commission, reply !== undefined, roomIn(handoff)) };
+}
+
+/** The same text is copied, and given to a new Pi session together with the images. */
+function imagesLabel(count: number): string[] {
+  const label = `The unfinished request had ${plural(count, "image")}, left behind unless attached to this conversation. Ask the user for what is missing.`;
+  return count > 0 ? [label] : [];
 }

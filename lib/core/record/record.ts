@@ -114,6 +114,8 @@ export interface InjectedStep extends StepBase {
   text: string;
   skill?: Skill;
   handoff?: string;
+  /** The user's images, which a switch brought from the previous session. */
+  images?: number;
 }
 
 export type Step = UserStep | AnswerStep | ReplyStep | CallStep | SummaryStep | InjectedStep;

@@ -39,6 +39,16 @@ function turnsOf(steps: Step[]): { messages: UserStep[]; answered: boolean }[] {
   return turns;
 }
 
+/** The messages that brought images since the agent last finished a reply. */
+export function unfinishedWithImages(steps: Step[]): { at: number; images: number }[] {
+  const open = steps.slice(steps.findLastIndex((step) => step.kind === "reply" && step.end === "done") + 1);
+  return open.flatMap((step) => ("images" in step && step.images ? [{ at: step.at, images: step.images }] : []));
+}
+
+export function unfinishedImages(steps: Step[]): number {
+  return unfinishedWithImages(steps).reduce((sum, { images }) => sum + images, 0);
+}
+
 /** Not a mistyped command, a greeting or a bare "ok". */
 export function isRealRequest({ text, step }: UserRequest): boolean {
   const isLongEnough = Buffer.byteLength(text) >= 12 || text.split(" ").length >= 2;

@@ -190,7 +190,7 @@ export class ChainDriver {
     const writing = new AbortController();
     const onEscape = (): void => this.send({ type: "escape" });
     this.writing = writing;
-    holdMessages(session);
+    holdMessages(session, "leaving");
     // While the run is held, Escape and RPC's abort both reach us through its signal.
     const run = ctx.signal;
     run?.addEventListener("abort", onEscape);

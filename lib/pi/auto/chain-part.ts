@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { writePlan } from "../../core/document/plan.ts";
 import { readStored } from "../../core/document/read.ts";
@@ -15,6 +16,7 @@ import { queueCheckpoint } from "../checkpoint/queue.ts";
 import { ownPath } from "../session/own-path.ts";
 import type { Session } from "../session/session.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
+import { usersName } from "../switch/names.ts";
 import { requestRecord } from "../switch/request-record.ts";
 import { openSuccessor } from "../switch/successor.ts";
 
@@ -29,6 +31,12 @@ export interface NextPart {
 }
 
 type Notes = Record<"HANDOFF.md" | "PLAN.md", string>;
+
+interface Contents {
+  folder: string;
+  notes: Notes;
+  images: ImageContent[];
+}
 
 /** Writes the checkpoint and both notes, and gives the means to open the next part. */
 export async function writeNextPart(session: Session, request: CommandRequest): Promise<NextPart> {
@@ -53,12 +61,13 @@ export async function writeNextPart(session: Session, request: CommandRequest): 
         from: ctx.sessionManager.getSessionId(),
         parentFile: chain.rootFile,
         name: `${chain.title} (part ${chain.part})`,
+        isOurName: usersName(session) === undefined,
         chain,
         seen,
         start: resumeWork ? { kind: "goOn", text: GO_ON } : { kind: "wait" },
         notice: `Handed off to part ${chain.part}: ${summary}. The notes in .handoff/${chain.id} match the checkpoint.${resumeWork ? "" : " Waiting for you."}`,
         warnings,
-        prepare: (next) => fill(next, folder, notes, on),
+        prepare: (next, images) => fill(next, { folder, notes, images }, on),
         onLeave: () => session.pi.appendEntry(...entry("handoff-auto", { on: false })),
       }),
   };
@@ -88,9 +97,17 @@ function nextLink(session: Session, handoff: string): Chain {
 }
 
 /** Puts both notes into the new session's context, then checks context and files against the checkpoint. */
-async function fill(next: SessionManager, folder: string, notes: Notes, on: boolean): Promise<string | undefined> {
+async function fill(
+  next: SessionManager,
+  { folder, notes, images }: Contents,
+  on: boolean,
+): Promise<string | undefined> {
   // A user message, because Pi saves a session only once it has one.
-  next.appendMessage({ role: "user", content: [{ type: "text", text: notes["HANDOFF.md"] }], timestamp: Date.now() });
+  next.appendMessage({
+    role: "user",
+    content: [{ type: "text", text: notes["HANDOFF.md"] }, ...images],
+    timestamp: Date.now(),
+  });
   next.appendCustomMessageEntry("handoff-plan", notes["PLAN.md"], false);
 
   const context = next

@@ -38,6 +38,10 @@ export class Inbox {
     return this.takeAll();
   }
 
+  texts(): string[] {
+    return this.messages.map(({ text }) => text);
+  }
+
   startsWithSteering(): boolean {
     return this.messages[0] !== undefined && this.messages[0].streamingBehavior !== "followUp";
   }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { scrubberFor } from "../../core/text/redact.ts";
 import { clipEnd, oneLine } from "../../core/text/text.ts";
-import { isUserMessage } from "../../readers/pi/branch.ts";
-import { storedEntries } from "../../readers/pi/entries.ts";
 import type { HeldMessage, Inbox } from "../session/inbox.ts";
 import type { Session } from "../session/session.ts";
+import { clearPending, markPending, pendingNow } from "./pending.ts";
 
 const POLL_MS = 5;
 const START_DEADLINE_MS = 10_000;
@@ -13,10 +13,15 @@ const START_DEADLINE_MS = 10_000;
 /** The ways into a session: Pi's API for this one, or the context of one that has just been opened. */
 export type Sender = Pick<ExtensionAPI, "sendUserMessage" | "sendMessage">;
 
-export type Opening = { kind: "prompt"; text: string } | { kind: "goOn"; text: string };
+export type Opening = { kind: "prompt"; text: string; images?: ImageContent[] } | { kind: "goOn"; text: string };
 
-export function holdMessages(session: Session): void {
-  session.inbox.hold(({ text }) => session.say(`Held until the handoff is done: ${clipEnd(oneLine(text), 80)}`));
+/** Each is stored before it is shown as held, so that it outlasts a kill. */
+export function holdMessages(session: Session, chain?: "leaving"): void {
+  session.inbox.hold(({ text }) => {
+    markPending(session, pendingNow(session, chain));
+    session.say(`Held until the handoff is done: ${clipEnd(oneLine(text), 80)}`);
+  });
+  if (chain) markPending(session, pendingNow(session, chain));
 }
 
 /** Starts work with `opening`, if any, and hands over the held messages in order. Gives the texts that Pi did not take. */
@@ -31,7 +36,10 @@ export async function deliver(inbox: Inbox, to: Sender, ctx: ExtensionContext, o
   };
   let opened = true;
   const open = async (): Promise<boolean> => {
-    if (opening?.kind === "prompt") opened = await accepted(ctx, () => to.sendUserMessage(opening.text, { deliverAs }));
+    if (opening?.kind === "prompt") {
+      const content = [{ type: "text" as const, text: opening.text }, ...(opening.images ?? [])];
+      opened = await accepted(ctx, () => to.sendUserMessage(content, { deliverAs }));
+    }
     if (opening?.kind === "goOn") {
       // A steering message may say "stop", so it starts the run itself and no step comes before it.
       const triggerTurn = !inbox.startsWithSteering();
@@ -72,23 +80,14 @@ export function putInEditor({ ui }: ExtensionContext, texts: string[]): void {
 export async function releaseMessages(session: Session, opening?: Opening): Promise<void> {
   const refused = await deliver(session.inbox, session.pi, session.ctx, opening);
   if (!session.closed.aborted) putInEditor(session.ctx, refused);
+  clearPending(session);
 }
 
 /** For Escape and exit, which must start nothing. The texts are stored too, in case Pi is closing. */
 export function returnToEditor(session: Session): void {
   const texts = session.inbox.takeAll().map(({ text }) => text);
+  clearPending(session);
   if (texts.length === 0 || session.closed.aborted) return;
   session.store("handoff-unsent", { messages: texts.map(scrubberFor(texts)) });
   putInEditor(session.ctx, texts);
-}
-
-export function restoreUnsent(session: Session): void {
-  const branch = session.branch();
-  const texts = storedEntries("handoff-unsent", branch.slice(branch.findLastIndex(isUserMessage) + 1)).flatMap(
-    ({ messages }) => messages,
-  );
-  const missing = texts.filter((text) => !session.ctx.ui.getEditorText().includes(text));
-  if (missing.length === 0) return;
-  putInEditor(session.ctx, missing);
-  session.say("What you typed during the last handoff was never sent. It is back in the editor.");
 }

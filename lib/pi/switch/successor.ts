@@ -1,14 +1,15 @@
 import { basename } from "node:path";
-import type { Api, Model } from "@earendil-works/pi-ai";
+import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { messageOf, UserFacingError } from "../../core/text/errors.ts";
-import { entersContext } from "../../readers/pi/branch.ts";
-import { type Chain, type EntryData, entry } from "../../readers/pi/entries.ts";
+import { type Chain, entry } from "../../readers/pi/entries.ts";
 import type { Session } from "../session/session.ts";
-import { deliver, type Opening, putInEditor } from "./messages.ts";
+import { load } from "../startup/load.ts";
+import { type Belongings, belongingsOf, carryCommands, endedJobsNotice } from "./belongings.ts";
 import { nameSession } from "./names.ts";
-
-export type Start = Opening | { kind: "editor"; text: string } | { kind: "wait" };
+import { markPending, pendingNow } from "./pending.ts";
+import { carryPlanMode, narrowedBy, type Rights, rightsOf } from "./rights.ts";
+import { type Start, takeOver } from "./take-over.ts";
 
 export interface Successor {
   /** The id of the session whose work it takes over. */
@@ -27,8 +28,8 @@ export interface Successor {
   start: Start;
   notice: string;
   warnings?: string[];
-  /** Fills the new session before it starts. Gives a reason when it must not start. */
-  prepare?(next: SessionManager): Promise<string | undefined>;
+  /** Puts the handoff and the images into a session that no prompt opens. Gives a reason when it must not start. */
+  prepare?(next: SessionManager, images: ImageContent[]): Promise<string | undefined>;
   /** The last chance to write to the old session. */
   onLeave?(): void;
 }
@@ -40,58 +41,38 @@ export async function openSuccessor(
   successor: Successor,
 ): Promise<void> {
   const { pi, inbox } = session;
-  const { from, log, parentFile, name, chain, requests, seen, start } = successor;
-  const chosen = successor.model ?? ctx.model;
-  const model = chosen && chosen.provider !== "unknown" ? { provider: chosen.provider, id: chosen.id } : undefined;
-  const arrival = entry("handoff-arrival", { from, log, model, thinkingLevel: pi.getThinkingLevel(), chain, requests });
-  const late = seen === undefined ? [] : session.branch().slice(seen);
-  const isParent = parentFile !== undefined && parentFile === ctx.sessionManager.getSessionFile();
+  const { from, parentFile, start, notice, prepare } = successor;
+  const isOwnWork = from === ctx.sessionManager.getSessionId();
+  const rights = isOwnWork ? rightsOf(session) : await rightsForOtherWork(session, successor);
+  const own = belongingsOf(session.branch());
+  const belongings = isOwnWork ? own : { images: [], endedJobs: [] };
+  const setUp = setupFor(session, successor, rights, belongings);
+  const warnings = [
+    ...(successor.warnings ?? []),
+    ...(own.endedJobs.length > 0 ? [endedJobsNotice(own.endedJobs)] : []),
+  ];
   let obstacle: string | undefined;
 
-  const stopListening = pi.on("session_shutdown", ({ targetSessionFile }) => {
-    const next = basename(targetSessionFile ?? "", ".jsonl").replace(/^[^_]*_/, "");
-    if (next && isParent) pi.appendEntry(...entry("handoff-link", { next, name }));
-    successor.onLeave?.();
-  });
+  const stopListening = pi.on("session_shutdown", ({ targetSessionFile }) =>
+    leave(session, successor, targetSessionFile),
+  );
   inbox.isMoving = true;
   try {
     // A throw inside either callback would make Pi exit.
     const { cancelled } = await ctx.newSession({
       parentSession: parentFile,
       async setup(next) {
-        try {
-          next.appendCustomEntry(...arrival);
-          nameSession(next, successor);
-          obstacle = await successor.prepare?.(next);
-          for (const typed of late) {
-            if (typed.type === "message" && typed.message.role === "bashExecution" && entersContext(typed))
-              next.appendMessage(typed.message);
-          }
-        } catch (error) {
-          obstacle = `The new session could not be set up: ${messageOf(error)}. The handoff is in the old one: /resume it.`;
-        }
+        obstacle = await setUp(next).catch(
+          (error) =>
+            `The new session could not be set up: ${messageOf(error)}. The handoff is in the old one: /resume it.`,
+        );
       },
-      // biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
-      async withSession(next) {
-        try {
-          const isHeldBack = obstacle !== undefined || start.kind === "editor";
-          for (const warning of successor.warnings ?? []) next.ui.notify(warning, "warning");
-          next.ui.notify(obstacle ?? successor.notice, isHeldBack ? "warning" : "info");
-          const unsent = isHeldBack
-            ? [...(start.kind === "editor" ? [start.text] : []), ...inbox.takeAll().map(({ text }) => text)]
-            : await deliver(inbox, next, next, start.kind === "wait" ? undefined : start);
-          putInEditor(next, unsent);
-          if (unsent.length > 0 && !isHeldBack)
-            next.ui.notify(
-              "The new session could not start. Your text is in the editor: check the model with /model, then press Enter.",
-              "warning",
-            );
-          // Print mode exits when the command returns.
-          if (!next.hasUI) await next.waitForIdle();
-        } catch {
-          // The new session has itself been closed, so there is nobody left to tell.
-        }
-      },
+      withSession: (next) =>
+        takeOver(next, { inbox, start, notice, warnings, obstacle, images: prepare ? [] : belongings.images }).catch(
+          () => {
+            // The new session has itself been closed, so there is nobody left to tell.
+          },
+        ),
     });
     if (cancelled)
       throw new UserFacingError(
@@ -103,19 +84,41 @@ export async function openSuccessor(
   }
 }
 
-/** In the new session: Pi starts it with the default model, so the old session's is put back. */
-export async function adoptModel(
+async function rightsForOtherWork(session: Session, successor: Successor): Promise<Rights> {
+  const { readEarlier } = await load(() => import("./earlier-sessions.ts"));
+  return narrowedBy((await readEarlier(session.ctx, successor, "pi"))?.branch ?? [], rightsOf(session));
+}
+
+/** Reads all that it needs of the old session now, since that is closed when the new one is set up. */
+function setupFor(
   session: Session,
-  { model, thinkingLevel }: EntryData<"handoff-arrival">,
-): Promise<void> {
-  const { pi, ctx } = session;
-  if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
-    const found = ctx.modelRegistry.find(model.provider, model.id);
-    if (!found || !(await pi.setModel(found)))
-      session.say(
-        `${model.provider}/${model.id} is not available, so this session uses ${ctx.model?.id}. Change it with /model.`,
-        "warning",
-      );
-  }
-  if (thinkingLevel) pi.setThinkingLevel(thinkingLevel);
+  { from, log, chain, requests, seen, prepare, ...successor }: Successor,
+  rights: Rights,
+  { images, endedJobs }: Belongings,
+): (next: SessionManager) => Promise<string | undefined> {
+  const chosen = successor.model ?? session.ctx.model;
+  const model = chosen && chosen.provider !== "unknown" ? { provider: chosen.provider, id: chosen.id } : undefined;
+  const thinkingLevel = session.pi.getThinkingLevel();
+  const arrival = entry("handoff-arrival", { from, log, model, thinkingLevel, chain, requests, tools: rights.tools });
+  const late = seen === undefined ? [] : session.branch().slice(seen);
+  return async (next) => {
+    next.appendCustomEntry(...arrival);
+    nameSession(next, successor);
+    carryPlanMode(rights, next);
+    const pending = pendingNow(session, chain && "arriving");
+    if (chain || pending.messages.length > 0) next.appendCustomEntry(...entry("handoff-pending", pending));
+    const obstacle = await prepare?.(next, images);
+    if (endedJobs.length > 0) next.appendCustomMessageEntry("handoff-jobs", endedJobsNotice(endedJobs), false);
+    carryCommands(late, next);
+    return obstacle;
+  };
+}
+
+function leave(session: Session, { parentFile, name, chain, onLeave }: Successor, nextFile: string = ""): void {
+  const next = basename(nextFile, ".jsonl").replace(/^[^_]*_/, "");
+  const pending = pendingNow(session, chain && "leaving");
+  if (chain || pending.messages.length > 0) markPending(session, { ...pending, next });
+  const isParent = parentFile !== undefined && parentFile === session.ctx.sessionManager.getSessionFile();
+  if (next && isParent) session.pi.appendEntry(...entry("handoff-link", { next, name }));
+  onLeave?.();
 }

@@ -6,6 +6,9 @@ import { splitUserMessage } from "./user-message.ts";
 /** The custom message that brings a parked note into a session. */
 export const ARRIVAL_MESSAGE = "handoff-note";
 
+/** The custom message that brings an unfinished request's images into a session that waits. */
+export const IMAGES_MESSAGE = "handoff-images";
+
 /** False for usage, labels, our own entries and other bookkeeping. */
 export function entersContext(entry: Entry): boolean {
   if (entry.type !== "message")

@@ -53,6 +53,19 @@ const SCHEMAS = {
     chain: chain.optional(),
     /** Outside a chain: the same record of requests, for a chain that may start here. */
     requests: z.array(z.string()).optional(),
+    /** The predecessor's tools, by name. */
+    tools: z.object({ active: z.array(z.string()), inactive: z.array(z.string()) }).optional(),
+  }),
+  /** The tools that a successor would have had, and its predecessor had not. */
+  "handoff-narrowed": z.object({ version, withheld: z.array(z.string()) }),
+  "handoff-pending": z.object({
+    version,
+    /** What the user typed meanwhile. */
+    messages: z.array(z.string()),
+    /** This session's side of an automatic switch. With neither this nor messages, the switch is over. */
+    chain: z.enum(["leaving", "arriving"]).optional(),
+    /** The id of the session that was about to be opened. */
+    next: z.string().optional(),
   }),
   "handoff-link": z.object({ version, next: z.string(), name: z.string().optional() }),
   /** The name that we gave the session. Any other is the user's. */

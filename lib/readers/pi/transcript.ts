@@ -1,7 +1,7 @@
 import type { InjectedStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
 import type { Fields } from "../fields.ts";
 import { asFields, asList, asText, asTime, contentText } from "../fields.ts";
-import { ARRIVAL_MESSAGE } from "./branch.ts";
+import { ARRIVAL_MESSAGE, IMAGES_MESSAGE } from "./branch.ts";
 import { Calls, userCommand } from "./calls.ts";
 import type { Entry } from "./log.ts";
 import { planStep } from "./plan-mode.ts";
@@ -57,10 +57,8 @@ function summaryOf(entry: Fields, of: SummaryStep["of"], base: StepBase): Summar
 function stepsOf(message: Fields, base: StepBase, calls: Calls): Step[] {
   const text = contentText(message.content);
   switch (message.role) {
-    case "user": {
-      const images = asList(message.content).filter((block) => block.type === "image").length;
-      return [{ kind: "user", ...base, ...splitUserMessage(text), images }];
-    }
+    case "user":
+      return [{ kind: "user", ...base, ...splitUserMessage(text), images: imagesIn(message).length }];
     case "assistant":
       return [replyStep(message, text, base), ...calls.begin(message, base)];
     case "system":
@@ -72,11 +70,16 @@ function stepsOf(message: Fields, base: StepBase, calls: Calls): Step[] {
     case "custom": {
       calls.notice(message, base.time);
       const handoff = message.customType === ARRIVAL_MESSAGE ? splitUserMessage(text).handoff : undefined;
-      return [{ kind: "injected", ...base, from: asText(message.customType), text, handoff }];
+      const images = message.customType === IMAGES_MESSAGE ? imagesIn(message).length : undefined;
+      return [{ kind: "injected", ...base, from: asText(message.customType), text, handoff, images }];
     }
     default:
       return [];
   }
+}
+
+export function imagesIn({ content }: Fields): Fields[] {
+  return asList(content).filter((block) => block.type === "image");
 }
 
 function replyStep({ stopReason, errorMessage }: Fields, text: string, base: StepBase): ReplyStep {

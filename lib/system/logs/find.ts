@@ -79,7 +79,7 @@ function lookedIn(directory: string, agent?: Agent): string {
   return `Looked in ${places.join(", ")}.`;
 }
 
-function logWithId(typed: string, directory: string): LogInfo {
+export function logWithId(typed: string, directory: string): LogInfo {
   const id = typed.toLowerCase();
   const describe = describer();
   const named = (agent: Agent): string[] =>

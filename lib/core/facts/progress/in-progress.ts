@@ -2,6 +2,7 @@ import type { OpenWork } from "../../document/sections/in-progress.ts";
 import type { CallStep, Step } from "../../record/record.ts";
 import { stringsIn } from "../../record/texts.ts";
 import type { Arrival } from "../rules/arrival.ts";
+import { runningJobs } from "./running-jobs.ts";
 import { shellJobs } from "./shell-jobs.ts";
 import { openTodos } from "./todos.ts";
 
@@ -26,15 +27,6 @@ export function workInProgress(steps: Step[], arrival: Arrival | undefined): Ope
     ...calls.flatMap(awaitedSubagents),
   ];
   return [...new Map(all.map((work) => [`${work.kind} ${work.id ?? ""} ${work.text}`, work])).values()];
-}
-
-/** The commands that a tool runs in the background. */
-export function runningJobs({ actions, result }: CallStep): OpenWork[] {
-  if (result.kind !== "running") return [];
-  const { jobId: id, endsWithSession } = result;
-  return actions.flatMap((action) =>
-    action.kind === "shell" ? [{ kind: "job", text: action.script, id, endsWithSession }] : [],
-  );
 }
 
 function awaitedSubagents({ actions, result }: CallStep): OpenWork[] {
