@@ -140,6 +140,15 @@ describe("faults", () => {
     expect(second?.text).toMatch(/Never round cents[\s\S]*Reply 129/);
   });
 
+  it.for([8192, 16_384])("leaves room for the reply in a window of %i tokens", async (contextWindow) => {
+    const box = await sandbox({ model: { contextWindow }, settings: { defaultThinkingLevel: "high" } });
+    box.model.rules = ({ raw, outputLimit }) => [raw.length / 3.5 + outputLimit > contextWindow && "past the window"];
+    const builder = session();
+    for (let turn = 0; turn < 130; turn++) builder.user(`Step ${turn}`).assistant("words ".repeat(170));
+    expect((await box.print("/handoff:copy", ...box.session(builder))).stdout).toContain("Write the exporter");
+    expect(box.model.handoffs[0]?.outputLimit).toBeGreaterThanOrEqual(Math.min(4000, contextWindow / 4));
+  });
+
   it("drops a handoff whose session was replaced meanwhile, and Pi lives on", async () => {
     const box = await sandbox();
     const reply = gate<string>();

@@ -132,17 +132,28 @@ describe("a limit that waiting cannot lift", () => {
     expect([box.model.requests.length, spare.requests]).toEqual([1, []]);
   });
 
-  it("asks who takes over when the story needed no request but the last turn met the limit", async () => {
+  it.for(["continue --last", "resume"])("asks who takes over with %s after a turn met the limit", async (verb) => {
     const { box, spare, opened } = await twoProviders({ settings: { retry: { enabled: false } } });
     box.model.onTurn = () => LIMITED;
     const pi = new Rpc(box, ...opened);
     await pi.command("/handoff");
     await pi.turn("go on");
-    pi.onDialog = () => "spare/other";
-    await pi.command("/handoff continue --last");
+    pi.onDialog = ({ options }) => options.find((row: string) => row === "spare/other") ?? options[0];
+    await pi.command(`/handoff ${verb}`);
     expect((await until(() => spare.turns[0])).body.model).toBe("other");
-    expect(pi.ui("select")[0].options[0]).toBe("Keep mock/main");
+    expect(pi.ui("select").at(-1).options[0]).toBe("Keep mock/main");
   });
+});
+
+it("offers many models by provider first", async () => {
+  const { box, opened } = await twoProviders();
+  const servers = await Promise.all(["a", "b", "c", "d", "e"].map((name) => box.provider(name)));
+  box.model.onHandoff = () => LIMITED;
+  const pi = new Rpc(box, "--models", "mock/main,c/other", ...opened);
+  pi.onDialog = ({ options }) => options.find((row: string) => /^b(?::|\/other)/.test(row));
+  expect(await pi.command("/handoff")).toContain("by b/other");
+  expect(pi.ui("select")[0].options.slice(1, 3)).toEqual(["c/other", "c: choose from 2 models…"]);
+  expect(servers.map(({ requests }) => requests.length)).toEqual([0, 1, 0, 0, 0]);
 });
 
 it("gives up on a provider that is down after three tries, and gets over a short fault", async () => {
@@ -173,7 +184,7 @@ describe("a header that another extension adds", () => {
     const { box, opened } = await twoProviders();
     box.model.onHandoff = () => ({ status: 401, error: "missing x-team header" });
     const { stderr } = await box.print("/handoff:copy", ...box.extension(HOOK), ...opened);
-    expect(stderr).toMatch(/headers.*send any prompt first/);
+    expect(stderr).toMatch(/Headers that an extension adds.*send one first/);
     expect(stderr).not.toMatch(/\bkey\b|\/login/);
   });
 });

@@ -25,6 +25,8 @@ it.each([
   [{ idleCommand: "/handoff:copy" }, /handoff\.idleCommand .* not copy, continue or resume/],
   [{ idleCommand: "/handoff  Continue" }, /handoff\.idleCommand/],
   [{ idleMinuets: 5 }, /handoff\.idleMinuets is not a setting/],
+  [{ writerModel: 5 }, /handoff\.writerModel is 5, but accepts .*provider\/id.* It is ignored/],
+  [{ timeoutSeconds: 0 }, /handoff\.timeoutSeconds .* above 0/],
   [true, /"handoff" must be an object/],
 ])("names the key and what it accepts for %j", (section, message) => {
   const { settings, problems } = parse(section);

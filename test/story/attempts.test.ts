@@ -12,19 +12,22 @@ const TIMEOUT: Answer = { kind: "timeout", cause: "timed out" };
 const OVERFLOW = error("prompt is too long", "overflow");
 const cached = { tokens: 1000 };
 
-async function draft(answers: Answer[], overrides: Partial<StoryWriter> = {}) {
+async function draft(answers: Answer[], overrides: Partial<StoryWriter> = {}, brief = false) {
   const builder = record();
   for (let turn = 0; turn < 200; turn++) builder.user(`Request ${turn}`).assistant("A long reply. ".repeat(50));
   const requests: ModelRequest[] = [];
   const pauses: number[] = [];
-  const result = await draftStory(commission(builder), {
-    limits: { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 },
-    retryOnlyTimeouts: false,
-    ask: async (request) => answers[requests.push(request) - 1] ?? GOOD,
-    pause: async (ms) => void pauses.push(ms),
-    mayRetry: () => true,
-    ...overrides,
-  });
+  const result = await draftStory(
+    { ...commission(builder), brief },
+    {
+      limits: { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 },
+      retryOnlyTimeouts: false,
+      ask: async (request) => answers[requests.push(request) - 1] ?? GOOD,
+      pause: async (ms) => void pauses.push(ms),
+      mayRetry: () => true,
+      ...overrides,
+    },
+  );
   return {
     path: `${requests.map((request) => request.route).join(" ")} => ${result.kind === "written" ? result.route : "facts"}`,
     requests,
@@ -58,4 +61,15 @@ it("halves the request on overflow", async () => {
 
 it("waits five seconds after a timeout", async () => {
   expect((await draft([TIMEOUT])).pauses).toEqual([5000]);
+});
+
+it.each([
+  ["after a reply that was cut off", [{ kind: "reply", reply: { text: STORY, end: "cutOff" } } as Answer], 8000],
+  ["of a model whose replies are short", [], 2048],
+])("asks for the short story %s", async (_when, answers, maxTokens) => {
+  const limits = { contextWindow: 200_000, maxTokens, digestTokens: 24_000 };
+  const [usual] = (await draft([])).requests;
+  const [short] = (await draft([], {}, true)).requests;
+  expect(short?.instruction).not.toBe(usual?.instruction);
+  expect((await draft(answers, { limits })).requests.at(-1)?.instruction).toBe(short?.instruction);
 });

@@ -87,9 +87,10 @@ export class Sandbox {
   async provider(name: string): Promise<ModelServer> {
     const server = new ModelServer();
     this.cleanups.push(() => server.stop());
+    const url = await server.start();
     const file = join(this.agentDir, "models.json");
     const { providers } = JSON.parse(this.read(file));
-    const added = { ...providerAt(await server.start(), "openai-completions"), models: providers.mock.models };
+    const added = { ...providerAt(url, "openai-completions"), models: providers.mock.models };
     this.file(file, JSON.stringify({ providers: { ...providers, [name]: added } }));
     return server;
   }

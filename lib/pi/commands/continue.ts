@@ -1,6 +1,5 @@
 import { queueCheckpoint } from "../checkpoint/queue.ts";
 import { findModel } from "../model/find-model.ts";
-import { chooseSuccessorModel } from "../model/successor-model.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import { successorName, usersName } from "../switch/names.ts";
 import { requestRecord } from "../switch/request-record.ts";
@@ -18,9 +17,6 @@ export async function run(host: CommandHost, request: CommandRequest): Promise<v
       ...request,
       verb: "continue",
     });
-    // A facts-only handoff waits in the editor, where /model is at hand.
-    const mayAsk = checkpoint.route !== "facts";
-    const heir = await chooseSuccessorModel(session, request, { wanted: successorModel ?? named, mayAsk });
     const parentFile = ctx.sessionManager.getSessionFile();
     request.progress?.end();
     await openSuccessor(session, ctx, {
@@ -28,9 +24,9 @@ export async function run(host: CommandHost, request: CommandRequest): Promise<v
       parentFile,
       ...successorName(usersName(session), checkpoint.text, checkpoint.goal),
       requests: requestRecord(session.branch(), request.text),
-      model: heir.model,
+      model: successorModel ?? named,
       seen,
-      warnings: [...warnings, ...heir.warnings],
+      warnings,
       ...startWith(session, checkpoint, {
         summary,
         started: `Continuing in a new session: ${summary}.${parentFile ? " The old one is in /resume." : ""}`,

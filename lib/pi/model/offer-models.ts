@@ -30,14 +30,10 @@ export function otherModels(session: Session, failed: Model<Api>): Model<Api>[] 
     .sort((one, other) => rank(one) - rank(other));
 }
 
-export function canOffer({ ctx }: Session, { trigger }: CommandRequest): boolean {
-  return trigger === "command" && ctx.hasUI;
-}
-
 /** Undefined when the user declines, or has no other model. */
 export async function offerModels(
   session: Session,
-  { signal, progress }: CommandRequest,
+  { signal, progress }: Pick<CommandRequest, "signal" | "progress">,
   { title, decline, failed }: Offer,
 ): Promise<Model<Api> | undefined> {
   const { ui, mode, scopedModels } = session.ctx;

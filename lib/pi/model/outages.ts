@@ -1,6 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Answer, Fault } from "../../core/story/attempts.ts";
-import { scrubByShape } from "../../core/text/redact.ts";
 import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
 import { modelName } from "./find-model.ts";
@@ -28,7 +27,7 @@ export function noteAnswer(session: Session, model: Model<Api>, answer: Answer):
 export function outageOf(session: Session, model: Model<Api>): string | undefined {
   const [ours, users] = [lastAnswers.get(session)?.get(modelName(model)), lastTurn(session, model)];
   const latest = (ours?.at ?? 0) >= (users?.at ?? 0) ? ours : users;
-  return latest?.outage && Date.now() - latest.at < REMEMBERED_MS ? scrubByShape(latest.outage) : undefined;
+  return latest?.outage && Date.now() - latest.at < REMEMBERED_MS ? latest.outage : undefined;
 }
 
 function lastTurn(session: Session, model: Model<Api>): Heard | undefined {

@@ -1,25 +1,22 @@
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { Fault } from "../../core/story/attempts.ts";
+import { scrubByShape } from "../../core/text/redact.ts";
 import { clipEnd, oneLine } from "../../core/text/text.ts";
+import { statedWait } from "./stated-wait.ts";
 
 /** A per-minute limit lifts within this. */
 const SHORT_WAIT_MS = 60_000;
 const RATE_LIMIT = /rate.?limit|too many requests|throttl|resource.?exhausted/i;
+const LONG_LIMIT = /per.?day|daily|weekly|monthly|resets? (?:at|on|tomorrow)/i;
 const USED_UP =
-  /quota|billing|credits?\b|balance|budget\b|allowance|(?:usage|spend\w*|daily|weekly|monthly|plan).?limit|hit your .{0,30}limit|per.?day|\b[TR]PD\b/i;
-const ABOUT_THE_KEY = /api[ _-]?key|token|credential|log.?in|expired/i;
-const NO_LOGIN = /unauthori[sz]ed|unauthenticated|authenticat|api[ _-]?key|access.?denied|not configured|credentials/i;
+  /quota|billing|\bcredits?\b|\bbalance\b|out of budget|budget (?:has been )?exceeded|allowance|(?:usage|spend\w*|daily|weekly|monthly|plan).?limit|hit your .{0,30}limit/i;
+const NO_LOGIN = /unauthori[sz]ed|authenticat|api[ _-]?key|access.?denied|not configured|credentials/i;
+const ABOUT_THE_KEY = /\bkey\b|api_?key|token|credential|log.?in|expired/i;
+const ABOUT_A_HEADER = /\bheaders?\b|\bx-(?!api-key|goog-api-key)\w/i;
 /** Local servers report a conversation that their chat template refuses as a 500. */
 const TEMPLATE = /must alternate|chat template|jinja|unexpected role/i;
-const WAIT =
-  /(?:resets?|again|retry|retryDelay|available|wait)\W{1,4}(?:in |after )?(?:about |~)?((?:[\d.]{1,12} ?[a-z]{1,12}[, ]{0,2}){1,4})/i;
-const UNITS: [RegExp, number][] = [
-  [/^(?:ms|milli)/, 1],
-  [/^s(?:ec|$)/, 1000],
-  [/^m(?:in|$)/, 60_000],
-  [/^h(?:our|r|$)/, 3_600_000],
-  [/^d(?:ay|$)/, 86_400_000],
-];
+const HEADER_ADVICE =
+  "Headers that an extension adds reach a handoff only after a prompt has used them: send one first";
 
 export interface HttpResponse {
   status: number;
@@ -28,7 +25,7 @@ export interface HttpResponse {
 
 export interface ProviderError {
   of: Fault;
-  /** Follows the model's name, and ends in the provider's own words. */
+  /** Follows the model's name, and holds the provider's own words. */
   cause: string;
   /** How long the provider asked us to wait. */
   waitMs: number;
@@ -41,48 +38,75 @@ export interface Circumstances {
   mayLackHeaders?: boolean;
 }
 
+interface Evidence extends Circumstances {
+  message: AssistantMessage;
+  text: string;
+  status?: number;
+  waitMs?: number;
+}
+
+interface Diagnosis {
+  of: Fault;
+  what: string;
+  advice?: string;
+}
+
+/** The first that fits counts. */
+const DIAGNOSES: (Diagnosis & { fits(evidence: Evidence): boolean })[] = [
+  {
+    of: "overflow",
+    what: "found the request too long",
+    fits: (evidence) => !isRateLimit(evidence) && isContextOverflow(evidence.message, evidence.contextWindow),
+  },
+  { of: "exhausted", what: "has reached a usage limit", fits: isExhausted },
+  { of: "busy", what: "is getting too many requests", fits: isRateLimit },
+  { of: "busy", what: "is down or cannot be reached", fits: isDown },
+  {
+    of: "login",
+    what: "refused the request",
+    advice: HEADER_ADVICE,
+    fits: ({ mayLackHeaders = false, text }) =>
+      mayLackHeaders && ABOUT_A_HEADER.test(text) && !ABOUT_THE_KEY.test(text),
+  },
+  {
+    of: "login",
+    what: "refused access",
+    advice: `${HEADER_ADVICE}. If none is needed, use /login`,
+    fits: (evidence) => evidence.mayLackHeaders === true && isLogin(evidence) && !ABOUT_THE_KEY.test(evidence.text),
+  },
+  { of: "login", what: "refused access", advice: "Check the key, or use /login", fits: isLogin },
+];
+const REFUSED: Diagnosis = { of: "refused", what: "refused the request" };
+
 export function readProviderError(message: AssistantMessage, circumstances: Circumstances = {}): ProviderError {
-  const { contextWindow, response, mayLackHeaders = false } = circumstances;
+  const { response } = circumstances;
   const text = oneLine((message.errorMessage ?? "no reason given").slice(0, 5000));
   const status = response && response.status >= 400 ? response.status : statusIn(text);
-  const waitMs = waitIn(response?.headers ?? {}) ?? waitStatedIn(text);
-  const words = `(${providersWords(text, status)})`;
-  const error = (of: Fault, cause: string): ProviderError => ({ of, cause, waitMs: waitMs ?? 0 });
-
-  const isLimit = status === 429 || RATE_LIMIT.test(text);
-  if (!isLimit && isContextOverflow(message, contextWindow))
-    return error("overflow", `found the request too long ${words}`);
-  if (isExhausted(text, status, isLimit, waitMs)) return error("exhausted", `has reached a usage limit ${words}`);
-  if (isLimit) return error("busy", `is getting too many requests ${words}`);
-  return readRefusal(message, text, status, mayLackHeaders, (of, what, advice = "") =>
-    error(of, `${what} ${words}${advice}`),
-  );
+  const waitMs = statedWait(response?.headers["retry-after"], text);
+  const evidence = { ...circumstances, message, text, status, waitMs };
+  const { of, what, advice } = DIAGNOSES.find(({ fits }) => fits(evidence)) ?? REFUSED;
+  return { of, cause: `${what} (${providersWords(text, status)})${advice ? `. ${advice}` : ""}`, waitMs: waitMs ?? 0 };
 }
 
-function readRefusal(
-  message: AssistantMessage,
-  text: string,
-  status: number | undefined,
-  mayLackHeaders: boolean,
-  error: (of: Fault, what: string, advice?: string) => ProviderError,
-): ProviderError {
-  const isDown = status === undefined ? isRetryableAssistantError(message) : status >= 500 || status === 408;
-  if (isDown && !TEMPLATE.test(text)) return error("busy", "is down or cannot be reached");
-  const isLogin = status === 401 || status === 403 || NO_LOGIN.test(text);
-  const namesHeader = /\bheaders?\b|\bx-(?!api-key|goog-api-key)\w/i.test(text);
-  const headers = "Pi has not yet shown the handoff the headers that extensions add: send any prompt first";
-  if (mayLackHeaders && namesHeader) return error("login", "refused the request", `. ${headers}`);
-  if (!isLogin) return error("refused", "refused the request");
-  const alternative =
-    mayLackHeaders && !ABOUT_THE_KEY.test(text) ? `. If it needs a header, ${headers}. Otherwise c` : ". C";
-  return error("login", "refused access", `${alternative}heck the key, or use /login`);
+function isRateLimit({ status, text }: Evidence): boolean {
+  return status === 429 || RATE_LIMIT.test(text);
 }
 
-function isExhausted(text: string, status: number | undefined, isLimit: boolean, waitMs: number | undefined): boolean {
-  if (status === 402) return true;
-  if (isLimit && waitMs !== undefined) return waitMs > SHORT_WAIT_MS || /per.?day/i.test(text);
-  if (isLimit && /resets? (?:at|on|tomorrow)/i.test(text)) return true;
-  return USED_UP.test(text) && (status ?? 0) < 500 && !/budget_tokens|thinking.?budget/i.test(text);
+function isExhausted(evidence: Evidence): boolean {
+  const { status = 0, text, waitMs } = evidence;
+  if (status === 402 || (isRateLimit(evidence) && LONG_LIMIT.test(text))) return true;
+  // Google calls its per-minute limit a quota too, but says how long to wait.
+  if (isRateLimit(evidence) && waitMs !== undefined) return waitMs > SHORT_WAIT_MS;
+  return status < 500 && USED_UP.test(text);
+}
+
+function isDown({ message, status, text }: Evidence): boolean {
+  const isOutage = status === undefined ? isRetryableAssistantError(message) : status >= 500 || status === 408;
+  return isOutage && !TEMPLATE.test(text);
+}
+
+function isLogin({ status, text }: Evidence): boolean {
+  return status === 401 || status === 403 || NO_LOGIN.test(text);
 }
 
 function statusIn(text: string): number | undefined {
@@ -90,23 +114,10 @@ function statusIn(text: string): number | undefined {
   return code ? Number(code[1] ?? code[2]) : undefined;
 }
 
-function waitIn(headers: Record<string, string>): number | undefined {
-  const after = headers["retry-after"];
-  if (!after) return undefined;
-  const ms = Number.isNaN(Number(after)) ? Date.parse(after) - Date.now() : Number(after) * 1000;
-  return Number.isNaN(ms) ? undefined : ms;
-}
-
-function waitStatedIn(text: string): number | undefined {
-  const amounts = [...(WAIT.exec(text)?.[1] ?? "").toLowerCase().matchAll(/([\d.]+) ?([a-z]+)/g)];
-  const ms = amounts.map(([, amount, unit = ""]) => Number(amount) * (UNITS.find(([is]) => is.test(unit))?.[1] ?? 0));
-  return ms.reduce((sum, part) => sum + part, 0) || undefined;
-}
-
 /** The sentence inside the JSON, which Google wraps twice. */
 function providersWords(text: string, status: number | undefined): string {
   const unescaped = text.replace(/\\+n/g, " ").replace(/\\+"/g, '"');
-  const sentence = [...unescaped.matchAll(/"message": ?"(?!\{)(.+?)" ?[,}]/g)].at(0)?.[1];
-  const words = clipEnd(oneLine(sentence ?? text), 300).replace(/\.$/, "");
+  const sentence = /"message": ?"(?!\{)(.+?)" ?[,}]/.exec(unescaped)?.[1];
+  const words = clipEnd(scrubByShape(oneLine(sentence ?? text)), 300).replace(/\.$/, "");
   return status === undefined || words.includes(`${status}`) ? words : `${status}: ${words}`;
 }

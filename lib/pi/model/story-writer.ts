@@ -8,7 +8,7 @@ import { align } from "./aligned.ts";
 import { configuredModel } from "./configured-model.ts";
 import { type Assignment, draftWith } from "./draft-with.ts";
 import { findModel, isSameModel, modelName, sessionModel } from "./find-model.ts";
-import { canOffer, offerModels, otherModels } from "./offer-models.ts";
+import { offerModels, otherModels } from "./offer-models.ts";
 import { outageOf } from "./outages.ts";
 import { inputOf } from "./price.ts";
 
@@ -92,9 +92,10 @@ async function fallBack(first: Attempt, fallback: Model<Api> | undefined, assign
 async function askUser(previous: Attempt, assignment: Assignment): Promise<Attempt> {
   const { session, request } = assignment;
   const { draft, model: failed } = previous;
-  if (draft.kind !== "failed" || !failed || !canOffer(session, request) || !outageOf(session, failed)) return previous;
+  const isUserThere = request.trigger === "command" && session.ctx.hasUI;
+  if (draft.kind !== "failed" || !failed || !isUserThere || !outageOf(session, failed)) return previous;
   const picked = await offerModels(session, request, {
-    title: `${draft.cause}.\nWhich model should write the handoff? It is sent a shortened copy of this conversation.`,
+    title: `${draft.cause}.\nWhich model should write the handoff? Its provider is sent excerpts of the conversation.`,
     decline: "None: make it without a model",
     failed,
   });

@@ -1,8 +1,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Session } from "../session/session.ts";
-import type { CommandRequest } from "../startup/command-request.ts";
 import { modelName, sessionModel } from "./find-model.ts";
-import { canOffer, offerModels } from "./offer-models.ts";
+import { offerModels } from "./offer-models.ts";
 import { outageOf } from "./outages.ts";
 
 export interface SuccessorModel {
@@ -14,7 +13,6 @@ export interface SuccessorModel {
 /** Keeps a new session from opening, unnoticed, on a model that has just failed. `wanted` is the user's choice so far. */
 export async function chooseSuccessorModel(
   session: Session,
-  request: CommandRequest,
   { wanted, mayAsk }: { wanted?: Model<Api>; mayAsk: boolean },
 ): Promise<SuccessorModel> {
   const heir = wanted ?? sessionModel(session.ctx);
@@ -27,7 +25,7 @@ export async function chooseSuccessorModel(
     decline: `Keep ${name}`,
     failed: heir,
   };
-  const other = mayAsk && canOffer(session, request) ? await offerModels(session, request, offer) : undefined;
+  const other = mayAsk && session.ctx.hasUI ? await offerModels(session, { signal: session.closed }, offer) : undefined;
   if (other) return { model: other, warnings: [] };
   const warning = `The new session uses ${name}, which has just failed.`;
   if (session.ctx.hasUI) return { model: wanted, warnings: [`${warning} Choose another with /model.`] };
