@@ -114,10 +114,17 @@ function statusIn(text: string): number | undefined {
   return code ? Number(code[1] ?? code[2]) : undefined;
 }
 
-/** The sentence inside the JSON, which Google wraps twice. */
 function providersWords(text: string, status: number | undefined): string {
-  const unescaped = text.replace(/\\+n/g, " ").replace(/\\+"/g, '"');
-  const sentence = /"message": ?"(?!\{)(.+?)" ?[,}]/.exec(unescaped)?.[1];
-  const words = clipEnd(scrubByShape(oneLine(sentence ?? text)), 300).replace(/\.$/, "");
+  const words = clipEnd(scrubByShape(oneLine(sentenceIn(text))), 300).replace(/\.$/, "");
   return status === undefined || words.includes(`${status}`) ? words : `${status}: ${words}`;
+}
+
+/** The message inside an error's JSON, which Google wraps twice. */
+function sentenceIn(text: string): string {
+  const quoted = /"message":\s*("(?:[^"\\]|\\.)+")/.exec(text)?.[1];
+  try {
+    return quoted ? sentenceIn(JSON.parse(quoted)) : text;
+  } catch {
+    return text;
+  }
 }

@@ -1,5 +1,5 @@
 const WAIT =
-  /(?:resets?|again|retry(?:Delay)?|available|wait)\W{1,6}(?:in |after )?(?:about |~)?((?:[\d.]{1,12} ?[a-z]{1,12}[, ]{0,2}){1,4})/i;
+  /(?:resets?|again|retry(?:Delay)?|available|wait)\W{1,6}(?:in |after )?(?:about |~)?((?:\d[\d.]{0,11} ?[a-z]{1,12}[, ]{0,2}){1,4})/i;
 const UNITS: [RegExp, number][] = [
   [/^(?:ms|milli)/, 1],
   [/^s(?:ec|$)/, 1000],
