@@ -4,7 +4,7 @@ import { askForNewerPi, isTooOld } from "../../lib/pi/startup/too-old.ts";
 import type { Json } from "../support/json.ts";
 
 it("compares versions by their numbers", () => {
-  expect(["0.87.1", "1.0.3", "1.1.9", "1.3.0", "1.10.0", "2.0.0-rc.1"].filter(isTooOld)).toEqual([
+  expect(["0.87.1", "1.0.3", "1.1.9", "1.6.0", "1.10.0", "2.0.0-rc.1"].filter(isTooOld)).toEqual([
     "0.87.1",
     "1.0.3",
     "1.1.9",
@@ -19,6 +19,6 @@ it("says once which Pi is needed, leaves prompts alone, and keeps our commands f
   askForNewerPi(pi as unknown as ExtensionAPI, "1.0.3");
   for (const reason of ["startup", "new", "reload"]) on.session_start({ reason }, ctx);
   expect(await on.input({ text: "fix the tests" }, ctx)).toBeUndefined();
-  expect(said).toEqual([expect.stringContaining("needs Pi 1.3.0 or newer, and this is Pi 1.0.3")]);
+  expect(said).toEqual([expect.stringContaining("needs Pi 1.6.0 or newer, and this is Pi 1.0.3")]);
   expect(await on.input({ text: "/handoff:save" }, ctx)).toEqual({ action: "handled" });
 });

@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-/** The oldest that we have run on. Before 1.2.0, Pi does not tell a user's prompt from an extension's. */
-const OLDEST_PI = "1.3.0";
+/** The oldest that the tests have passed on. 1.3.0 lacks the cache's lifetime and what our entries need to be drawn. */
+const OLDEST_PI = "1.6.0";
 
 export function isTooOld(version: string): boolean {
   return version.localeCompare(OLDEST_PI, "en", { numeric: true }) < 0;
