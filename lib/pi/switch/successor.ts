@@ -35,11 +35,9 @@ export interface Successor {
 }
 
 /** Replaces the session. Throws only while the user is still in the old one. */
-export async function openSuccessor(
-  session: Session,
-  ctx: ExtensionCommandContext,
-  successor: Successor,
-): Promise<void> {
+export async function openSuccessor(session: Session, ctx: ExtensionCommandContext, planned: Successor): Promise<void> {
+  const { withWorkingModel } = await load(() => import("../model/successor-model.ts"));
+  const successor = await withWorkingModel(session, planned);
   const { pi, inbox } = session;
   const { from, parentFile, start, notice, prepare } = successor;
   const isOwnWork = from === ctx.sessionManager.getSessionId();

@@ -5,7 +5,6 @@ import { scanHandoffs } from "../../../system/logs/handoffs.ts";
 import { oneAtATime } from "../../checkpoint/queue.ts";
 import { refuseReviewWithoutEditor } from "../../checkpoint/review.ts";
 import { findModel } from "../../model/find-model.ts";
-import { chooseSuccessorModel } from "../../model/successor-model.ts";
 import type { CommandRequest } from "../../startup/command-request.ts";
 import { successorName } from "../../switch/names.ts";
 import { markNote } from "../../switch/parked-notes.ts";
@@ -31,18 +30,14 @@ export async function run(host: CommandHost, typed: CommandRequest): Promise<voi
   await holdingMessages(session, async () => {
     const request: CommandRequest = { ...typed, text: goal, verb: "from", foreign: true };
     const made = await oneAtATime(session, request, (running) => handoffOfLog(session, log.path, running));
-    const heir = await chooseSuccessorModel(session, request, {
-      wanted: made.successorModel ?? named,
-      mayAsk: made.route !== "facts",
-    });
     typed.progress?.end();
     await openSuccessor(session, ctx, {
       from: log.id,
       log: log.path,
       parentFile: isPi ? log.path : undefined,
       ...successorName(isPi ? scanHandoffs(log.path, () => true)?.name : undefined, made.text, made.goal),
-      model: heir.model,
-      warnings: [...made.warnings, ...heir.warnings],
+      model: made.successorModel ?? named,
+      warnings: made.warnings,
       ...startWith(session, made, {
         summary: made.summary,
         started: `Took over the ${whose}: ${made.summary}.`,
