@@ -94,3 +94,14 @@ it("shows the story of a handoff that came in, and of a checkpoint where the ses
   expect(digest(withReads(record().user("Go.").checkpoint(earlier))).text).toContain("SQLite, for one file.");
   expect(digest(record().user("Go.").checkpoint(earlier)).text).not.toContain("SQLite");
 });
+
+it("gives the model the session's commits, pull requests and open work, however old", () => {
+  const url = "https://github.com/acme/app/pull/7";
+  const builder = record().user("Ship it.").bash('git commit -m "Add tax"', "[main 1a2b3c4] Add tax");
+  builder.bash("git push").bash("gh pr create --fill", url);
+  builder.call("todo", "add", [
+    { kind: "todos", list: "todo", items: [{ text: "Sign the installer", state: "open" }] },
+  ]);
+  const { instruction } = digestRequest(commission(withReads(builder)), LIMITS);
+  for (const part of ["1a2b3c4 (pushed): Add tax", url, "Sign the installer"]) expect(instruction).toContain(part);
+});

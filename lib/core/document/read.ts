@@ -7,6 +7,9 @@ import type { ReadHandoff } from "./types.ts";
 /** Far above any handoff that we write. Parsing more would take seconds. */
 const MAX_LENGTH = 300_000;
 
+export const DAMAGED_PASTE =
+  "A handoff that was pasted here is cut short or has lost its formatting, so some of its rules and files cannot be carried on. Paste it again as plain Markdown.";
+
 /** The facts in a handoff, also after a person has edited it. */
 export function readHandoff(pasted: string): ReadHandoff {
   const text = pasted.length > MAX_LENGTH ? "" : withHeadings(pasted);

@@ -34,7 +34,7 @@ export interface HandoffResult extends Refreshable {
 export async function makeHandoff({ record, disk, brief, ...input }: HandoffInput): Promise<HandoffResult> {
   if (record.steps.every((step) => step.kind === "injected" && !step.handoff)) {
     throw new UserFacingError(
-      "Nothing to hand off: this session is empty. Do some work first, or open another with /resume.",
+      "Nothing to hand off: this session is empty. Do some work first, or open another session.",
     );
   }
   const logged = collectFacts(record, disk.home);

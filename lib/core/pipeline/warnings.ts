@@ -1,9 +1,7 @@
+import { DAMAGED_PASTE } from "../document/read.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { MAX_LIST_ITEMS, type SettledRules } from "../facts/rules/rules.ts";
 import type { Draft } from "../story/draft.ts";
-
-export const DAMAGED_PASTE =
-  "A handoff that was pasted here is cut short or has lost its formatting, so some of its rules and files cannot be carried on. Paste it again as plain Markdown.";
 
 /** What the user should know about a handoff, in their words. */
 export function warningsOf(
@@ -18,13 +16,14 @@ export function warningsOf(
     ...(arrival?.damaged ? [DAMAGED_PASTE] : []),
     ...(seenShare < 1 ? [sawPart(seenShare)] : []),
     ...cutLists.map(
-      (quote) => `Only the first ${MAX_LIST_ITEMS} items under "${quote}" became rules. Use /handoff pin for others.`,
+      (quote) =>
+        `Only the first ${MAX_LIST_ITEMS} items under "${quote}" became rules. In Pi, /handoff pin adds others.`,
     ),
     ...withdrawn
       .filter(({ rule }) => !reported.has(rule))
       .map(
         ({ rule, words }) =>
-          `Withdrawn instruction: "${rule}", because you later wrote "${words}" Use /handoff pin to keep it.`,
+          `Withdrawn instruction: "${rule}", because you later wrote "${words}" In Pi, /handoff pin keeps it.`,
       ),
   ];
 }

@@ -35,7 +35,8 @@ export function excerptsOf({ facts, goal, brief }: Commission, hasStory: boolean
 /** A successor can read a file again, and its own agent puts in the text that it needs. */
 function forSuccessor(entry: Entry): Entry[] {
   const { kind, step, isInherited } = entry;
-  if (kind === "notice" || (step.kind === "injected" && !isInherited)) return [];
+  const isBookkeeping = step.kind === "call" && step.by === "tool" && !step.inContext;
+  if (kind === "notice" || isBookkeeping || (step.kind === "injected" && !isInherited)) return [];
   return [kind === "lookup" && step.kind === "call" && isRead(step) ? { ...entry, text: "" } : entry];
 }
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { FILE_STATES } from "../document/sections/files.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
-import { clipBytes, clipEnd } from "../text/text.ts";
+import { clipBytes, clipEnd, oneLine } from "../text/text.ts";
 
 type MayShow = (text: string) => boolean;
 
@@ -11,10 +11,18 @@ export function listFacts(facts: SessionFacts, mayShow: MayShow, budget: number)
     clipBytes(facts.paths.hideHome(facts.scrub(lines.join("\n"))), budget * share, 0);
   const skills = facts.skills.map(({ name }) => name).filter(mayShow);
   const lists = [
-    within(0.35, checkLines(facts, mayShow)),
-    within(0.1, skills.length > 0 ? [`Skills used: ${skills.join(", ")}`] : []),
+    within(0.3, checkLines(facts, mayShow)),
+    within(0.25, historyLines(facts, mayShow)),
+    within(
+      0.15,
+      facts.inProgress
+        .filter(({ text }) => mayShow(text))
+        .map(({ kind, text }) => `Still open (${kind}): ${oneLine(text)}`),
+    ),
+    within(0.2, carriedAnswers(facts)),
+    within(0.05, skills.length > 0 ? [`Skills used: ${skills.join(", ")}`] : []),
   ].filter(Boolean);
-  const files = fileLines(facts, mayShow, budget - Buffer.byteLength(lists.join("\n")));
+  const files = fileLines(facts, mayShow, Math.max(budget / 4, budget - Buffer.byteLength(lists.join("\n"))));
   return [...files.map(facts.scrub), ...lists].join("\n");
 }
 
@@ -26,6 +34,25 @@ function checkLines({ checks, scrub }: SessionFacts, mayShow: MayShow): string[]
       const error = errors.length > 0 ? `: ${clipEnd(scrub(errors.join("; ")), 240)}` : "";
       return `Check \`${clipEnd(scrub(command), 120)}\` ${result}${stale ? " (stale)" : ""}${error}`;
     });
+}
+
+function historyLines({ repository }: SessionFacts, mayShow: MayShow): string[] {
+  const { commits = [], opened = [], workTrees = [] } = repository;
+  return [
+    ...commits
+      .filter(({ subject }) => mayShow(subject))
+      .map(({ hash = "", subject, push }) => `Commit ${hash} (${push}): ${subject}`),
+    ...opened.filter(({ url }) => mayShow(url)).map(({ kind, url }) => `Opened the ${kind} ${url}`),
+    ...workTrees.map(({ path, branch = "none" }) => `Work is in the worktree ${path}, branch ${branch}`),
+  ];
+}
+
+/** This session's own answers stand in the conversation. */
+function carriedAnswers({ arrival }: SessionFacts): string[] {
+  return (arrival?.answers ?? []).map(
+    ({ question, chosen, typed = "" }) =>
+      `Asked earlier: ${question} Answer: ${[...chosen, typed].join(" ").trim() || "none"}`,
+  );
 }
 
 function fileLines({ files }: SessionFacts, mayShow: MayShow, budget: number): string[] {

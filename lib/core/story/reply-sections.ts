@@ -41,6 +41,12 @@ interface Title {
   end: number;
 }
 
+interface Outline {
+  sections: ReplySection[];
+  /** The part that deeper headings belong to. */
+  outer?: { part: ReplyPart; depth: number };
+}
+
 function nameOf(title: string): string {
   return oneLine(title)
     .replace(/(?<=\p{L}) ?[(（][^()（）]{1,60}[)）](?=[:*]*$)/u, "")
@@ -49,7 +55,7 @@ function nameOf(title: string): string {
 }
 
 function storyTitle(name: string): string | undefined {
-  return STORY_TITLES.find((title) => title.toLowerCase() === name.replace("-", " "));
+  return STORY_TITLES.find((title) => title.toLowerCase() === name.replaceAll("-", " "));
 }
 
 function isKnown(name: string): boolean {
@@ -71,34 +77,40 @@ export function replySections(reply: string): ReplySection[] {
     : [...strict, ...titlesIn(text, BOLD_LABEL).filter(({ depth }) => depth === BOLD_DEPTH)].sort(
         (a, b) => a.start - b.start,
       );
-  const sections: ReplySection[] = [];
-  let outer: { part: ReplyPart; depth: number } | undefined;
-
-  // biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
-  titles.forEach(({ name, depth, start, end }, index) => {
+  const outline: Outline = { sections: [] };
+  for (const [index, title] of titles.entries()) {
     const body = text
-      .slice(end, titles[index + 1]?.start)
+      .slice(title.end, titles[index + 1]?.start)
       .trimEnd()
       .replace(/^\s*\n|\n\n-{3,}$/g, "");
-    const part = PARTS.get(name);
-    const isInner = outer !== undefined && depth > outer.depth;
-    const enclosing = sections.at(-1);
-    if (part && isInner && depth === BOLD_DEPTH && enclosing?.part === "context" && part !== "task") {
-      // A bold line amid real headings labels one block, and the section around it then goes on.
-      const [own = "", rest = ""] = body.split(/\n\n+(?![-*+\s]|\d+[.)])(.*)/s);
-      enclosing.body = `${enclosing.body}\n\n${rest}`.trim();
-      sections.splice(-1, 0, { part, title: "", body: own });
-    } else if (part) {
-      if (!isInner || part === "context" || part === "task") outer = { part, depth };
-      sections.push({ part, title: "", body });
-    } else if (outer) {
-      const known = storyTitle(name);
-      const written = oneLine(text.slice(start, end).replace(/^\s*#+|\s#+\s*$|\n[-=\s]+$/g, ""));
-      const home = isInner || (outer.part === "task" && !known) ? outer.part : "context";
-      sections.push({ part: home, title: known ?? sectionTitled(name)?.retitled ?? written, body });
-    }
-  });
-  return sections;
+    const part = PARTS.get(title.name);
+    if (part) addPart(outline, part, title.depth, body);
+    else addSubsection(outline, title, text.slice(title.start, title.end), body);
+  }
+  return outline.sections;
+}
+
+function addPart(outline: Outline, part: ReplyPart, depth: number, body: string): void {
+  const { sections, outer } = outline;
+  const isInner = outer !== undefined && depth > outer.depth;
+  const enclosing = sections.at(-1);
+  if (isInner && depth === BOLD_DEPTH && enclosing?.part === "context" && part !== "task") {
+    // A bold line amid real headings labels one block, and the section around it then goes on.
+    const [own = "", rest = ""] = body.split(/\n\n+(?![-*+\s]|\d+[.)])(.*)/s);
+    enclosing.body = `${enclosing.body}\n\n${rest}`.trim();
+    sections.splice(-1, 0, { part, title: "", body: own });
+    return;
+  }
+  if (!isInner || part === "context" || part === "task") outline.outer = { part, depth };
+  sections.push({ part, title: "", body });
+}
+
+function addSubsection({ sections, outer }: Outline, { name, depth }: Title, source: string, body: string): void {
+  if (!outer) return;
+  const known = storyTitle(name);
+  const written = oneLine(source.replace(/^\s*#+|\s#+\s*$|\n[-=\s]+$/g, ""));
+  const part = depth > outer.depth || (outer.part === "task" && !known) ? outer.part : "context";
+  sections.push({ part, title: known ?? sectionTitled(name)?.retitled ?? written, body });
 }
 
 function titlesIn(text: string, bold: RegExp): Title[] {

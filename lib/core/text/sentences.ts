@@ -28,29 +28,32 @@ const SENTENCE_END =
 /** Splits a message where a person would see a sentence end. When in doubt it does not split. */
 export function sentencesOf(message: string): Sentence[] {
   let lists: OpenList[] = [];
-  // biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
   return unwrappedLines(message).flatMap((line, at, lines) => {
     const isItem = BULLET.test(line);
     const indent = isItem ? line.search(/\S/) : -1;
-    if (isItem) lists = lists.filter((list) => list.indent < indent);
     const texts = line.replace(BULLET, "").split(SENTENCE_END).map(oneLine).filter(Boolean);
-    const [first = "", last = ""] = [texts[0], texts.at(-1)];
+    const last = texts.at(-1) ?? "";
     const opensList = introduces(last, BULLET.test(lines[at + 1] ?? ""));
     // A new title starts afresh, where a plain line still completes the one before it.
-    if (opensList && !isItem) lists = [];
+    const around = lists.filter((list) => (isItem ? list.indent < indent : !opensList));
 
-    const words = lists.map((list) => list.words).join(" ");
-    const isFragment = isItem && !NEGATION.test(line) && (!/^\p{Lu}/u.test(first) || OBLIGATION.test(words));
-    const leadIn = words && (NEGATION.test(words) || isFragment) ? words : undefined;
+    const leadIn = leadInOf(line, texts[0] ?? "", around);
     const sentences = texts.map((text, index): Sentence => ({ text, leadIn: index ? undefined : leadIn, items: [] }));
-    lists.at(-1)?.sentence.items.push(...sentences.slice(0, 1));
+    around.at(-1)?.sentence.items.push(...sentences.slice(0, 1));
 
     const sentence = sentences.at(-1);
-    if (!isItem) lists = [];
+    lists = isItem ? around : [];
     if (opensList && sentence && lists.length < MAX_LIST_DEPTH)
       lists.push({ sentence, indent, words: last.replace(/^#+ (.*?):?$/, "$1:") });
     return sentences;
   });
+}
+
+function leadInOf(line: string, firstSentence: string, lists: OpenList[]): string | undefined {
+  const words = lists.map((list) => list.words).join(" ");
+  const isFragment =
+    BULLET.test(line) && !NEGATION.test(line) && (!/^\p{Lu}/u.test(firstSentence) || OBLIGATION.test(words));
+  return words && (NEGATION.test(words) || isFragment) ? words : undefined;
 }
 
 function introduces(text: string, beforeList: boolean): boolean {
@@ -64,31 +67,37 @@ function endsInNegation(text: string): boolean {
 }
 
 /** Joins lines that were only wrapped, and keeps apart those that each say their own thing. */
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
 function unwrappedLines(message: string): string[] {
   const lines: string[][] = [];
   let previous = "";
   let inCode = false;
   let isBanned = false;
+  const previousLine = (): string => lines.at(-1)?.at(-1) ?? "";
   for (const written of message.split("\n")) {
     if (FENCE.test(written)) {
       inCode = !inCode;
       // The commands in a block under "Never run these:" are that line's list.
-      isBanned = inCode && NEGATION.test(lines.at(-1)?.at(-1) ?? "") && /[:：]$/.test(lines.at(-1)?.at(-1) ?? "");
+      isBanned = inCode && NEGATION.test(previousLine()) && /[:：]$/.test(previousLine());
       continue;
     }
     const line = isBanned && written.trim() && !BULLET.test(written) ? ` - ${written.trim()}` : written;
     const text = line.trim();
-    const dangles = /[,、，]$/.test(previous) || endsInNegation(previous);
-    const runsOn =
-      /^[\p{Ll}`/]/u.test(text) &&
-      !previous.endsWith(":") &&
-      (previous.length >= 50 || /^\p{Lu}/u.test(previous) || /^\s/.test(line));
-    if (text && previous && !BULLET.test(line) && (dangles || runsOn)) lines.at(-1)?.push(text);
+    if (continues(previous, line)) lines.at(-1)?.push(text);
     else if (text) lines.push([line.trimEnd()]);
     previous = text;
   }
   return lines.map((parts) => parts.join(" "));
+}
+
+function continues(previous: string, line: string): boolean {
+  const text = line.trim();
+  if (!text || !previous || BULLET.test(line)) return false;
+  const dangles = /[,、，]$/.test(previous) || endsInNegation(previous);
+  const runsOn =
+    /^[\p{Ll}`/]/u.test(text) &&
+    !previous.endsWith(":") &&
+    (previous.length >= 50 || /^\p{Lu}/u.test(previous) || /^\s/.test(line));
+  return dangles || runsOn;
 }
 
 /** For comparing a quote with its source: case, spacing, emphasis and the shape of quote marks do not matter. */
