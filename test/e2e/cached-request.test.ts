@@ -110,6 +110,20 @@ it.for(["openai-responses", "openai-codex-responses", "anthropic-messages"] as c
   },
 );
 
+it.for(["openai", "github-copilot"])("sends a valid request to Pi's own GPT-6 at %s", async (provider) => {
+  const box = await sandbox({ api: "openai-responses" });
+  const file = `${box.agentDir}/models.json`;
+  const { baseUrl } = JSON.parse(box.read(file)).providers.mock;
+  box.file(file, JSON.stringify({ providers: { [provider]: { baseUrl, apiKey: "sk-x" } } }));
+  box.model.onTurn = () => WARM;
+  const pi = new Rpc(box, "--model", `${provider}/gpt-6`, "--thinking", "high");
+  expect((await pi.send("get_state")).model).toMatchObject({ provider, baseUrl });
+  await pi.turn("Begin.");
+  expect(await pi.command("/handoff")).toContain("the whole conversation");
+  expect(box.model.turns[0]?.items.at(-1)?.type).toBe("configuration_update");
+  expect(tailOf(box.model.turns[0], box.model.handoffs[0])).toMatch(/^[^}]*LAST-REPLY/);
+});
+
 it.for(["anthropic-messages", "bedrock-converse-stream"] as const)(
   "extends a request whose reply was interrupted on %s",
   async (api) => {

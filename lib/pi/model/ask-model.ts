@@ -70,7 +70,7 @@ async function send({ model, context, options }: Prepared, call: Call, deadline:
   const { session, signal, progress } = call;
   const hooked = session.requests.headers.get(model.provider);
   let response: HttpResponse | undefined;
-  const slowStart = setTimeout(() => progress?.stage(`no answer from ${model.id} yet`), SLOW_START_MS).unref();
+  const slowStart = setTimeout(() => tellOfSlowStart(call), SLOW_START_MS).unref();
   running.add(model.provider);
   try {
     const stream = session.ctx.modelRegistry.streamSimple(model, context, {
@@ -104,6 +104,12 @@ async function send({ model, context, options }: Prepared, call: Call, deadline:
     clearTimeout(slowStart);
     running.delete(model.provider);
   }
+}
+
+function tellOfSlowStart({ session, model, progress }: Call): void {
+  if (session.closed.aborted) return;
+  if (session.ctx.hasUI) progress?.stage(`no answer from ${model.id} yet`);
+  else session.say(`No answer from ${modelName(model)} yet; still waiting. To ask another model, add --model.`);
 }
 
 function answerOf({ message: { content, stopReason }, error }: Outcome, model: Model<Api>): Answer {
