@@ -93,6 +93,12 @@ describe("/handoff from", () => {
     expect([pi.editor, box.model.turns]).toEqual([expect.stringContaining("Never round early"), []]);
   });
 
+  it("says so when the session ran on another machine", async () => {
+    const box = await sandbox();
+    box.file("theirs.jsonl", smallSession().jsonl("/nowhere/app", "theirs"));
+    expect(await new Rpc(box).command("/handoff from theirs.jsonl")).toContain("ran in /nowhere/app, which is not on");
+  });
+
   it("keeps a draft whose review was left, for /handoff resume", async () => {
     const box = await sandbox();
     claudeLog(box);

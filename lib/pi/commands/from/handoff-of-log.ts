@@ -23,12 +23,16 @@ export async function handoffOfLog(session: Session, path: string, request: Runn
   const isOnThisMachine = !/^[\\/]{2}/.test(directory) && existsSync(directory);
   const { written, writing, warnings } = await writeFrom(session, request, record, isOnThisMachine ? directory : cwd);
   const { draft, spent, writer, successorModel } = writing;
+  const remarks = [
+    draft.kind === "failed" && factsOnlyWarning(draft.cause),
+    !isOnThisMachine && directory && `That session ran in ${directory}, which is not on this machine. Its files are looked for in ${cwd}.`,
+  ];
   const keep = (text: string): Promise<NoteFile | undefined> => keepNote(cwd, text, "draft").catch(() => undefined);
   const handoff: HandoffOfLog = {
     ...written,
     note: draft.kind === "written" || request.review ? await keep(written.text) : undefined,
     summary: summarise(session.ctx, written, spent, writer),
-    warnings: draft.kind === "failed" ? [factsOnlyWarning(draft.cause), ...warnings] : warnings,
+    warnings: [...remarks.flatMap((remark) => remark || []), ...warnings],
     successorModel,
   };
   request.signal.throwIfAborted();
