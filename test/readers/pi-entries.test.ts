@@ -1,0 +1,15 @@
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { parseEntry } from "../../lib/readers/pi/entries.ts";
+import { entriesOf } from "../support/rpc.ts";
+
+// Written by the release that added these fields and the name entry to version 1. Never change it.
+const entries = entriesOf(join(import.meta.dirname, "../fixtures/v1-additions/taken-over.jsonl"));
+
+it("reads the later additions to version 1 whole", () => {
+  const read = entries.map(({ customType, data }) => parseEntry(customType, data));
+  expect(read).toEqual(entries.map(({ data }) => data));
+  expect(read.flatMap((data) => Object.keys(data ?? {}))).toEqual(
+    expect.arrayContaining(["log", "name", "brief", "writer", "insteadOf", "failed", "verb"]),
+  );
+});
