@@ -41,7 +41,7 @@ describe("in the TUI", () => {
     const pi = new Terminal(box, box.session(smallSession()));
     await pi.shows(/auto off/);
     await pi.submit(`/handoff:copy ${GOAL}`);
-    await pi.shows(/asking main \(digest\) · \d+s · \d+ characters received · Esc to cancel/);
+    await pi.shows(/main is writing · \d+s · \d+ characters received · Esc to cancel/);
     ending.resolve();
     await pi.shows(/Copied the handoff: [\d.]+ kB, 1 file; written from excerpts.* Paste it into a new session/);
     const copied = await display.clipboard();
@@ -166,8 +166,8 @@ describe("over RPC", () => {
     const pi = new Rpc(box);
     expect(await pi.command("/handoff:copy")).toMatch(/handoff\.maxParts.*accepts[\s\S]*session is empty/);
     expect(await pi.command("/handoff:copy --fast")).toContain("Unknown option --fast");
-    expect(await pi.command("/handoff frobnicate")).toContain("/handoff continue");
-    expect(await pi.command("/handoff help")).toMatch(/^ +\/handoff +Save a checkpoint/);
+    expect(await pi.command("/handoff frobnicate")).toContain("/handoff help");
+    expect(await pi.command("/handoff help")).toMatch(/^ +\/handoff +Keep a handoff/);
     expect(await pi.command("/handoff:copy --last")).toContain("no handoff yet");
     expect(box.model.requests).toEqual([]);
   });

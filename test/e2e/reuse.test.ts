@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { inTurn, Rpc, STORY, sandbox, smallSession } from "../support/e2e.ts";
+import { inTurn, Rpc, STORY, sandbox, smallSession, until } from "../support/e2e.ts";
 
 const story = (status: string) => STORY.replace("The parser is done.", status);
 const DOWN = { status: 400, error: "provider is down" };
@@ -85,6 +85,9 @@ describe("a paid story", () => {
     expect(await pi.command("/handoff")).toMatch(/could not be written to the session file[\s\S]*but not saved/);
     expect(await pi.command("/handoff:copy")).toContain("no request");
     expect(await pi.command("/handoff show")).toContain("Write the exporter");
+    expect(await pi.command("/handoff continue")).toContain("Continuing in a new session");
+    expect((await until(() => box.model.turns[0])).text).toContain("Write the exporter");
     expect(box.model.handoffs).toHaveLength(1);
+    expect(pi.records.filter(({ type }) => type === "extension_error")).toEqual([]);
   });
 });

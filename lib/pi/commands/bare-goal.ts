@@ -25,7 +25,7 @@ export async function askWhatFor(ctx: ExtensionContext, { request, corrected }: 
   if (meant?.kind === "command") return meant;
 
   const verb = verbNamed(CHOICES[chosen ?? ""] ?? "none");
-  if (!verb) throw new Cancelled();
+  if (!verb) throw new Cancelled("/handoff help lists the commands.");
   refuseClashes(verb, request);
   return { kind: "command", verb, request };
 }

@@ -23,7 +23,7 @@ export async function run({ session }: CommandHost, { text }: CommandRequest): P
     const list = rules.map((standing) => `- ${ruleLabel(standing)}`);
     await session.print(
       list.length > 0
-        ? ["Standing instructions:", ...list].join("\n")
+        ? ["Standing instructions, which every handoff carries:", ...list].join("\n")
         : "No pins yet. Add one with /handoff pin <rule>.",
     );
     return;
@@ -39,6 +39,6 @@ export async function run({ session }: CommandHost, { text }: CommandRequest): P
   session.store("handoff-pin", { action: "pin", rule });
   const secrets = countRedactions(rule);
   session.say(
-    `Pinned for every handoff from this branch${secrets > 0 ? ` (${plural(secrets, "secret")} redacted)` : ""}: ${rule}`,
+    `Pinned for every handoff from here on${secrets > 0 ? ` (${plural(secrets, "secret")} redacted)` : ""}: ${rule}`,
   );
 }

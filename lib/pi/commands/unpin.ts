@@ -39,7 +39,7 @@ function find(rules: Rule[], typed: string): Rule {
 async function pick({ ctx }: Session, rules: Rule[]): Promise<Rule> {
   if (!ctx.hasUI) throw new UserFacingError(`Print mode has no picker. Name one of these:${choices(rules)}`);
   const chosen = await ctx.ui.select(
-    "Remove which standing instruction?",
+    "Remove which rule?",
     rules.map((rule) => rule.text),
   );
   const rule = rules.find(({ text }) => text === chosen);

@@ -25,7 +25,9 @@ export async function handoffOfLog(session: Session, path: string, request: Runn
   const { draft, spent, writer, successorModel } = writing;
   const remarks = [
     draft.kind === "failed" && factsOnlyWarning(draft.cause),
-    !isOnThisMachine && directory && `That session ran in ${directory}, which is not on this machine. Its files are looked for in ${cwd}.`,
+    !isOnThisMachine &&
+      directory &&
+      `That session ran in ${directory}, which is not on this machine. Its files are looked for in ${cwd}.`,
   ];
   const keep = (text: string): Promise<NoteFile | undefined> => keepNote(cwd, text, "draft").catch(() => undefined);
   const handoff: HandoffOfLog = {
