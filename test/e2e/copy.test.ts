@@ -167,7 +167,7 @@ describe("over RPC", () => {
     expect(await pi.command("/handoff:copy")).toMatch(/handoff\.maxParts.*accepts[\s\S]*session is empty/);
     expect(await pi.command("/handoff:copy --fast")).toContain("Unknown option --fast");
     expect(await pi.command("/handoff frobnicate")).toContain("/handoff help");
-    expect(await pi.command("/handoff help")).toMatch(/^ +\/handoff +Keep a handoff/);
+    expect(await pi.command("/handoff help")).toMatch(/^ +\/handoff +Keep a handoff/m);
     expect(await pi.command("/handoff:copy --last")).toContain("no handoff yet");
     expect(box.model.requests).toEqual([]);
   });

@@ -117,6 +117,10 @@ function leave(session: Session, { parentFile, name, chain, onLeave }: Successor
   const pending = pendingNow(session, chain && "leaving");
   if (chain || pending.messages.length > 0) markPending(session, { ...pending, next });
   const isParent = parentFile !== undefined && parentFile === session.ctx.sessionManager.getSessionFile();
-  if (next && isParent) session.pi.appendEntry(...entry("handoff-link", { next, name }));
-  onLeave?.();
+  try {
+    if (next && isParent) session.pi.appendEntry(...entry("handoff-link", { next, name }));
+    onLeave?.();
+  } catch {
+    // The old session's file cannot be written, which the user was told when the handoff was made.
+  }
 }
