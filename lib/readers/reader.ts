@@ -26,6 +26,8 @@ export interface Reader {
   name: string;
   /** As written in a sentence. */
   label: string;
+  /** The values of `type` that it reads, or knows to hold nothing of the conversation. */
+  lineTypes: string[];
   /** True for a line that only this agent writes, and that comes early in its logs. */
   recognises(line: Fields): boolean;
   /** Takes only the lines of `start` that it needs; `end` has its last few. It may stop at a directory that is not wanted. */

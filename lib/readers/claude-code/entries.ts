@@ -47,7 +47,8 @@ export interface ToolResult {
   callId: string;
   text: string;
   isError: boolean;
-  isDenied: boolean;
+  /** Set when the line itself says that the call was refused, or stopped while it ran. */
+  ending?: "blocked" | "interrupted";
   details: Fields;
 }
 
@@ -124,7 +125,7 @@ function toolResult(block: Fields, line: Fields): ToolResult {
     // A sub-agent's report stands here without the notes that Claude Code puts around it.
     text: (all.agentId ? contentText(all.content) : "") || contentText(block.content),
     isError: block.is_error === true,
-    isDenied: Boolean(line.toolDenialKind),
+    ending: line.toolCallEnded === "stopped_during_run" ? "interrupted" : line.toolDenialKind ? "blocked" : undefined,
     details,
   };
 }

@@ -3,6 +3,7 @@ import { asFields, asText, asTime } from "../fields.ts";
 import type { Lines } from "../reader.ts";
 import type { Entry } from "./entries.ts";
 import { entryOf, said } from "./entries.ts";
+import { withoutPasteMarks } from "./words.ts";
 
 /** What a log says of itself, outside the conversation. */
 export class Heading {
@@ -10,6 +11,8 @@ export class Heading {
   directory: string = "";
   /** The session that this one was forked from. */
   forkedFrom: string = "";
+  /** A sub-agent's own file has nothing but sidechain lines. */
+  isSubagent: boolean = true;
   private given: string = "";
   private generated: string = "";
 
@@ -21,6 +24,7 @@ export class Heading {
     // A resumed session may open with copies of an earlier one's lines.
     this.id = asText(line.sessionId) || this.id;
     this.directory ||= asText(line.cwd);
+    if (line.uuid && !line.isSidechain) this.isSubagent = false;
     this.forkedFrom ||= asText(asFields(line.forkedFrom).sessionId);
     this.given = asText(line.customTitle) || this.given;
     this.generated = asText(line.aiTitle) || this.generated;
@@ -85,7 +89,7 @@ class Queue {
   withoutRepeats(entries: Entry[]): Entry[] {
     const repeats = new Map<string, number>();
     const isKept = (entry: Entry): boolean => {
-      const text = textOf(entry).trim();
+      const text = withoutPasteMarks(textOf(entry));
       const count = repeats.get(text) ?? 0;
       const isQueued = this.all.has(entry);
       if (text) repeats.set(text, isQueued ? Math.max(0, count - 1) : count + 1);

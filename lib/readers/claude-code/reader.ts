@@ -1,18 +1,13 @@
 import type { SessionRecord } from "../../core/record/record.ts";
-import { splitTyped } from "../../core/record/user-message.ts";
-import type { Fields } from "../fields.ts";
-import { asText } from "../fields.ts";
-import type { Glance, Lines, Reader, Related } from "../reader.ts";
-import { NO_WORDS } from "../reader.ts";
+import type { Lines, Reader, Related } from "../reader.ts";
 import { inOrder, missingSubagents } from "../steps.ts";
 import { activeEntries } from "./chain.ts";
 import type { Entry } from "./entries.ts";
-import { entryOf } from "./entries.ts";
+import { glance } from "./glance.ts";
 import type { Log } from "./log.ts";
-import { Heading, readEntries } from "./log.ts";
+import { readEntries } from "./log.ts";
 import { Subagents } from "./subagents.ts";
 import { readTranscript } from "./transcript.ts";
-import { partsOf } from "./words.ts";
 
 const STARTS_LATE =
   "The log starts at a compaction and the session before it was not found, so earlier files and instructions may be missing.";
@@ -20,6 +15,10 @@ const STARTS_LATE =
 export const claudeCodeReader: Reader = {
   name: "claude",
   label: "Claude Code",
+  lineTypes: `user assistant system attachment progress queue-operation summary custom-title ai-title last-prompt tag
+    mode permission-mode pr-link agent-name agent-color agent-setting worktree-state file-history-snapshot
+    attribution-snapshot content-replacement cost-state tools-used call-started declined-call atis-latch api-request
+    api-request-blob api-request-route api-request-shape`.split(/\s+/),
   recognises: (line) => typeof line.uuid === "string" && typeof line.type === "string" && "parentUuid" in line,
   glance,
   read,
@@ -28,9 +27,7 @@ export const claudeCodeReader: Reader = {
 function read(lines: Lines, related: Related): SessionRecord {
   const log = readEntries(lines);
   const entries = withEarlier(log, related, new Set([log.heading.id]));
-  const main = entries.filter((entry) => !entry.isSidechain);
-  // A sub-agent's own file has nothing but sidechain lines.
-  const active = activeEntries(main.length > 0 ? main : entries);
+  const active = activeEntries(entries.filter((entry) => log.heading.isSubagent || !entry.isSidechain));
   const { steps, delegations } = readTranscript(active, false);
   const subagents = new Subagents(entries, related);
   const { id, directory, title } = log.heading;
@@ -56,31 +53,4 @@ function withEarlier({ heading, entries }: Log, related: Related, seen: Set<stri
   const earlier = end < 0 ? all : all.slice(0, end);
   const known = new Set(earlier.map((entry) => entry.uuid));
   return earlier.concat(entries.filter((entry) => !known.has(entry.uuid)));
-}
-
-function glance(start: Lines, end: Lines): Glance {
-  const heading = new Heading();
-  let [opening, command, isSubagent] = ["", "", true];
-  for (const line of start) {
-    heading.take(line);
-    if (line.uuid && !line.isSidechain) isSubagent = false;
-    // A session of built-in commands alone, such as `/login`, has nothing to hand off.
-    if (line.type === "assistant") opening = command || NO_WORDS;
-    else [opening, command] = [typedIn(line), commandIn(line) || command];
-    if (opening) break;
-  }
-  for (const line of end) heading.take(line);
-  return { id: heading.id, directory: heading.directory, title: opening && (heading.title || opening), isSubagent };
-}
-
-function typedIn(line: Fields): string {
-  const { body } = entryOf(line);
-  const typed = body.kind === "user" ? partsOf(body).find((part) => part.kind === "typed") : undefined;
-  return typed?.text ? splitTyped(typed.text).words || NO_WORDS : asText(line.planContent).replace(/^#+ /, "");
-}
-
-function commandIn(line: Fields): string {
-  const { body } = entryOf(line);
-  const command = body.kind === "user" ? partsOf(body).find((part) => part.kind === "command") : undefined;
-  return command ? `/${command.name} ${command.text}` : "";
 }

@@ -3,7 +3,7 @@ import type { Fields } from "../fields.ts";
 import { asFields, asList, asText } from "../fields.ts";
 import { answerStep, injected, optionLabels, tagged, userStep } from "../steps.ts";
 import type { ToolResult, ToolUse } from "./entries.ts";
-import { withoutReminders } from "./words.ts";
+import { withoutPasteMarks, withoutReminders } from "./words.ts";
 
 const EXIT_LINE = /^(?:Error: )?Exit code (-?\d+)\n?/;
 const REFUSAL =
@@ -18,12 +18,14 @@ export function outcomeOf(call: CallStep, found: ToolResult): Pick<CallStep, "ou
   const output = found.isError ? (tagged(text, "tool_use_error") ?? text.replace(EXIT_LINE, "")) : text;
   const result = found.isError ? failureOf(found) : successOf(call, found);
   if (result.kind === "running") return { output: "", result };
+  if (found.isError && text.startsWith("The user doesn't want to")) return { output: "Stopped by the user.", result };
   return { output: output === "(Bash completed with no output)" ? "" : output.replace(RESET_LINE, ""), result };
 }
 
-function failureOf({ text, isDenied }: ToolResult): Result {
+function failureOf({ text, ending }: ToolResult): Result {
+  if (ending) return { kind: ending };
   const code = EXIT_LINE.exec(text)?.[1];
-  if (code === undefined && (isDenied || REFUSAL.test(text))) return { kind: "blocked" };
+  if (code === undefined && REFUSAL.test(text)) return { kind: "blocked" };
   // These statuses come from a signal. With another, the words were printed by the command itself.
   if ((code === undefined || ["130", "137", "143"].includes(code)) && STOPPED.test(text))
     return { kind: "interrupted" };
@@ -60,7 +62,7 @@ export function saidThrough(use: ToolUse, result: ToolResult | undefined, time: 
     const feedback = FEEDBACK.exec(withoutReminders(result.text))?.[1];
     // Choosing to chat about a question sends a prepared text.
     if (feedback && !/^The user (?:wants to clarify|has indicated)/.test(feedback))
-      steps.push(userStep(time, feedback));
+      steps.push(userStep(time, withoutPasteMarks(feedback)));
   }
   if (!result || result.isError) return steps;
   const plan = use.name === "ExitPlanMode" && asText(result.details.plan ?? use.input.plan);

@@ -44,16 +44,26 @@ function partOf(whole: string, from: string | undefined): Part | undefined {
   if (tag || from) return { kind: "injected", from: tag ?? from ?? "", text };
   if (NOTICES.some((notice) => notice.test(text))) return { kind: "injected", from: "Claude Code", text };
   if (SUMMARY_OPENING.test(text)) return { kind: "summary", text };
-  return commandPart(text) ?? { kind: "typed", text, attached: whole.match(EDITOR_CONTEXT)?.join("\n") ?? "" };
+  return (
+    commandPart(text) ?? {
+      kind: "typed",
+      text: withoutPasteMarks(text),
+      attached: whole.match(EDITOR_CONTEXT)?.join("\n") ?? "",
+    }
+  );
 }
 
 function commandPart(text: string): Part | undefined {
   const inside = (name: string): string => tagged(text, name)?.trim() ?? "";
   if (/^<command-(?:name|message|args)>/.test(text))
-    return { kind: "command", name: inside("command-name").replace(/^\//, ""), text: inside("command-args") };
+    return {
+      kind: "command",
+      name: inside("command-name").replace(/^\//, ""),
+      text: withoutPasteMarks(inside("command-args")),
+    };
   if (text.startsWith("<bash-input>")) return { kind: "shell", text: inside("bash-input") };
   if (/^<bash-std(?:out|err)>/.test(text))
-    return { kind: "shell output", text: `${inside("bash-stdout")}\n${inside("bash-stderr")}`.trim() };
+    return { kind: "shell output", text: withoutEntities(`${inside("bash-stdout")}\n${inside("bash-stderr")}`.trim()) };
   if (text.startsWith("<user-memory-input>")) return { kind: "typed", text: inside("user-memory-input"), attached: "" };
   return undefined;
 }
@@ -74,5 +84,13 @@ export function withoutReminders(text: string): string {
 /** Of a job's notification, only what it reports. */
 export function noticeText(text: string): string {
   const summary = text.startsWith("<task-notification>") && /<summary>([^<]*)/.exec(text)?.[1];
-  return summary ? `${summary}\n${tagged(text, "result") ?? ""}`.trim() : text;
+  return summary ? withoutEntities(`${summary}\n${tagged(text, "result") ?? ""}`.trim()) : text;
+}
+
+export function withoutPasteMarks(text: string): string {
+  return text.replace(/<\/?pasted_content\b[^<>\n]*>/g, "").trim();
+}
+
+function withoutEntities(text: string): string {
+  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }

@@ -8,12 +8,18 @@ import { isBareHeader, isSubagentHeader, lineOf, ownLines, withHistory } from ".
 import { Transcript } from "./transcript.ts";
 import { directoryIn, guessedMessage, reportedMessage, textsIn } from "./words.ts";
 
-const LINE_TYPES = ["session_meta", "response_item", "turn_context", "event_msg"];
+const ENVELOPES = ["session_meta", "response_item", "turn_context", "event_msg"];
 
 export const codexReader: Reader = {
   name: "codex",
   label: "Codex",
-  recognises: (line) => (LINE_TYPES.includes(asText(line.type)) && "payload" in line) || isBareHeader(line),
+  lineTypes: [
+    ...ENVELOPES,
+    ...["compacted", "world_state", "token_usage_record", "inter_agent_communication_metadata"],
+    // The oldest logs have these without an envelope.
+    ...["message", "reasoning", "function_call", "function_call_output", "local_shell_call"],
+  ],
+  recognises: (line) => (ENVELOPES.includes(asText(line.type)) && "payload" in line) || isBareHeader(line),
   glance,
   read,
 };

@@ -24,18 +24,22 @@ export function scriptCalls(script: string): ScriptCall[] {
 class ScriptReader {
   readonly calls: ScriptCall[] = [];
   private readonly tokens: string[];
+  /** Where each `[…]` starts, by where it ends. */
+  private readonly lists = new Map<number, number | undefined>();
   private rounds: number = 0;
 
   constructor(tokens: string[]) {
     this.tokens = tokens;
+    const open: number[] = [];
+    for (const [at, token] of tokens.entries()) {
+      if (token === "[") open.push(at);
+      if (token === "]") this.lists.set(at, open.pop());
+    }
   }
 
   read(from: number, to: number, scope: Scope, depth: number): void {
-    // The lists that `[…].map(…)` can go over, by where they end.
-    const lists = new Map<number, number>();
     for (let at = from; at < Math.min(to, this.tokens.length); at++) {
-      if (this.tokens[at] === "[") lists.set(this.endOf(at + 1, []), at);
-      const loop = depth < MAX_DEPTH ? (this.forLoop(at, scope) ?? this.mapLoop(at, lists, scope)) : undefined;
+      const loop = depth < MAX_DEPTH ? (this.forLoop(at, scope) ?? this.mapLoop(at, scope)) : undefined;
       if (!loop) this.readStatement(at, scope);
       else {
         this.unroll(loop, scope, depth);
@@ -50,10 +54,8 @@ class ScriptReader {
       this.calls.push({ tool: third, argument: readList(this.cursor(at + 4), scope)[0] });
     if (this.tokens[at - 1] === "." || !/^[\w$]+$/.test(first)) return;
     if (second === "=" && third !== "=") scope.set(first, readValue(this.cursor(at + 2), scope));
-    else if (second === "+" || (second === "." && third === "push")) {
-      // What is added to or counted up is no longer the literal that it was.
-      if (third === "=" || third === "+" || second === ".") scope.delete(first);
-    }
+    // What is added to or counted up is no longer the literal that it was.
+    else if (["+=", "++", ".push"].includes(second + third)) scope.delete(first);
   }
 
   private forLoop(at: number, scope: Scope): Loop | undefined {
@@ -65,14 +67,14 @@ class ScriptReader {
     return { pattern: this.tokens.slice(at + 3, of), items: readValue(this.cursor(of + 1), scope), from, to };
   }
 
-  private mapLoop(at: number, lists: Map<number, number>, scope: Scope): Loop | undefined {
+  private mapLoop(at: number, scope: Scope): Loop | undefined {
     if (this.tokens[at] !== "." || !/^(?:map|forEach|flatMap)$/.test(this.tokens[at + 1] ?? "")) return undefined;
     const cursor = this.cursor(at + 3);
     takes(cursor, "async");
     const arrow = this.endOf(cursor.at, ["=>"]);
     if (this.tokens[arrow] !== "=>") return undefined;
     const end = takes(cursor, "(") ? this.endOf(cursor.at, [","]) : arrow;
-    const list = lists.get(at - 1);
+    const list = this.lists.get(at - 1);
     const items = list === undefined ? scope.get(this.tokens[at - 1] ?? "") : readList(this.cursor(list + 1), scope);
     // In `rows[0].map(…)` the brackets are no list.
     const isIndex = list !== undefined && /^(?!(?:of|return|await)$)[\w$)\]]+$/.test(this.tokens[list - 1] ?? "");
@@ -87,10 +89,12 @@ class ScriptReader {
   private unroll({ pattern, items, from, to }: Loop, scope: Scope, depth: number): void {
     const isKnown = Array.isArray(items) && this.rounds + items.length <= MAX_ROUNDS;
     if (isKnown) this.rounds += items.length;
+    const shadowed = pattern.map((name) => [name, scope.get(name)] as const);
     for (const item of isKnown ? items : [undefined]) {
       bind(pattern, item, scope);
       this.read(from, to, scope, depth + 1);
     }
+    for (const [name, value] of shadowed) scope.set(name, value);
   }
 
   private endOf(at: number, ends: string[]): number {

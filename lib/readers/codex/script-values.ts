@@ -99,6 +99,7 @@ export function takes(cursor: Cursor, token: string): boolean {
 
 function filled(template: string, scope: Scope, depth: number, decode: (text: string) => string = unescaped): unknown {
   const pieces = template.split(/(?<!\\)\$\{([^{}]*)\}/);
+  if (pieces.some((piece) => /(?<!\\)\$\{/.test(piece))) return undefined;
   const valueIn = (code: string): unknown => readValue({ tokens: tokensOf(code), at: 0 }, scope, depth);
   return joined(
     pieces.map((piece, index) => (index % 2 ? valueIn(piece) : decode(piece))),

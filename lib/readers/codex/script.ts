@@ -62,7 +62,7 @@ export class Script {
 
   /** True if it does something that no step of its own tells. */
   hasMoreToTell(): boolean {
-    const isTold = (call: CallStep): boolean => call.tool === "write_stdin" || call.actions.length > 0;
+    const isTold = (call: CallStep): boolean => call.tool === "write_stdin" || isPatch(call) || call.actions.length > 0;
     return this.all.length === 0 || !this.all.every(isTold);
   }
 }

@@ -8,6 +8,8 @@ import { splitUserMessage } from "./user-message.ts";
 export const piReader: Reader = {
   name: "pi",
   label: "Pi",
+  lineTypes: `session message thinking_level_change model_change usage compaction branch_summary custom custom_message
+    label session_info context_edit`.split(/\s+/),
   recognises: isPiHeader,
   glance,
   read: (lines) => readPiLog(Array.from(lines, withoutThinking)),

@@ -8,7 +8,7 @@ import { AGENTS, agentNamed, READERS } from "../../readers/readers.ts";
 import { expandHome } from "../files.ts";
 import { jsonLines } from "./lines.ts";
 import { attempt, PLACES } from "./places.ts";
-import { agentOfFile, START_BYTES } from "./read.ts";
+import { agentOfFile, refuseCompressed, START_BYTES } from "./read.ts";
 
 const END_BYTES = 65_536;
 const TITLE_LENGTH = 80;
@@ -40,17 +40,16 @@ type LogFile = Pick<LogInfo, "agent" | "path" | "modified">;
 export async function listLogs({ directory, agent, limit = Infinity, except }: LogQuery): Promise<LogInfo[]> {
   const spellings = [...new Set([resolve(directory), realPath(directory)])];
   const files = newestFirst(agent ? [agent] : AGENTS, (each) => spellings.flatMap(PLACES[each].near));
-  const found = new Map<string, LogInfo>();
+  const found: LogInfo[] = [];
   const isHere = (other: string): boolean => other !== "" && realPath(other) === spellings.at(-1);
   const describe = describer(isHere);
   for (const file of files) {
-    if (found.size >= limit) break;
+    if (found.length >= limit) break;
     const log = file.path === except ? undefined : attempt(() => describe(file));
     if (!log?.title || log.isSubagent || !isHere(log.directory)) continue;
-    // Codex starts a new file when a session is rolled back, and the old one stays.
-    if (!found.has(log.id)) found.set(log.id, withoutMark(log));
+    found.push(withoutMark(log));
   }
-  return [...found.values()];
+  return found;
 }
 
 /** `source` is an agent's name, a session id or its start, or a file. Without one, the newest session of any agent. */
@@ -84,7 +83,8 @@ export function logWithId(typed: string, directory: string): LogInfo {
   const describe = describer();
   const named = (agent: Agent): string[] =>
     PLACES[agent].all(directory).filter((path) => basename(path).toLowerCase().includes(id));
-  const logs = newestFirst(AGENTS, named)
+  const files = newestFirst(AGENTS, named);
+  const logs = files
     .flatMap((file) => attempt(() => describe(file)) ?? [])
     .filter((log) => log.id.toLowerCase().startsWith(id));
   const ids = [...new Set(logs.map((log) => log.id))];
@@ -94,6 +94,8 @@ export function logWithId(typed: string, directory: string): LogInfo {
     throw new UserFacingError(
       `${ids.length} session ids start with "${typed}", such as ${ids.slice(0, 3).join(", ")}. Give more of the id.`,
     );
+  // The file may be there, and unreadable for a reason that this gives.
+  if (files.length === 1 && files[0]) agentOfFile(files[0].path);
   const names = AGENTS.map((agent) => READERS[agent].name).join(", ");
   throw new UserFacingError(`"${typed}" is not an agent (${names}), a file or a session's id. ${lookedIn(directory)}`);
 }
@@ -114,6 +116,7 @@ function describer(
   const titles = new Map<Agent, Map<string, string> | undefined>();
   return (file) => {
     const { agent, path } = file;
+    refuseCompressed(path);
     if (!titles.has(agent)) titles.set(agent, PLACES[agent].titles?.());
     const glance = READERS[agent].glance(
       jsonLines(path, { end: START_BYTES }),

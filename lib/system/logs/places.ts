@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Agent } from "../../core/record/record.ts";
 import { asText } from "../../readers/fields.ts";
 import { expandHome } from "../files.ts";
@@ -51,8 +51,8 @@ export const PLACES: Record<Agent, Place> = {
   },
   codex: {
     root: () => join(codexHome(), "sessions"),
-    near: () => logsIn(join(codexHome(), "sessions"), 3),
-    all: () => codexLogs(codexHome()),
+    near: () => withoutRolledBack(logsIn(join(codexHome(), "sessions"), 3)),
+    all: () => withoutRolledBack(codexLogs(codexHome())),
     related(path) {
       // A log that was named by its path may lie in another home than ours.
       const ownHome = /^(.*)[\\/](?:archived_)?sessions[\\/]/.exec(path)?.[1];
@@ -97,10 +97,21 @@ function codexLogs(home: string): string[] {
   return [...logsIn(join(home, "sessions"), 3), ...logsIn(join(home, "archived_sessions"))];
 }
 
+/** A rollback starts `rollout-TIME-ID_NEWID.jsonl` and leaves the old file. Codex's ids sort by time. */
+function withoutRolledBack(files: string[]): string[] {
+  const named = files.map((file) => {
+    const [, id = file, newId = ""] = /^rollout-[\dT-]{19}-([\da-z-]+)(?:_([\w-]+))?\./.exec(basename(file)) ?? [];
+    return { file, id, newId };
+  });
+  // A plain copy wins over a compressed one.
+  named.sort((a, b) => a.newId.localeCompare(b.newId) || b.file.length - a.file.length);
+  return [...new Map(named.map(({ id, file }) => [id, file])).values()];
+}
+
 /** The logs in a folder, and in those up to `depth` levels below it. */
 function logsIn(folder: string, depth: number = 0): string[] {
   return namesIn(folder).flatMap((name) => {
-    if (name.endsWith(".jsonl")) return [join(folder, name)];
+    if (/\.jsonl(?:\.zst)?$/.test(name)) return [join(folder, name)];
     return depth > 0 ? logsIn(join(folder, name), depth - 1) : [];
   });
 }

@@ -2,12 +2,12 @@ import { statSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
 import type { Agent, SessionRecord } from "../../core/record/record.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
-import { plural } from "../../core/text/text.ts";
-import type { Lines, Related } from "../../readers/reader.ts";
+import type { Related } from "../../readers/reader.ts";
 import { agentOf, READERS } from "../../readers/readers.ts";
 import { errorCode, expandHome, fileProblem } from "../files.ts";
 import { jsonLines } from "./lines.ts";
 import { attempt, PLACES } from "./places.ts";
+import { notingDamage, notingUnknown } from "./skipped.ts";
 
 export const MAX_LOG_BYTES = 2_000_000_000;
 /** How far into a file we look for what it is. A first message can hold several images. */
@@ -19,7 +19,8 @@ export async function readLog(file: string): Promise<SessionRecord> {
   const path = resolve(expandHome(file));
   const agent = agentOfFile(path);
   const problems: string[] = [];
-  const record = READERS[agent].read(notingDamage(path, "the log", problems), relatedTo(path, agent, problems));
+  const lines = notingUnknown(notingDamage(path, "the log", problems), READERS[agent].lineTypes, problems);
+  const record = READERS[agent].read(lines, relatedTo(path, agent, problems));
   const title = PLACES[agent].titles?.().get(record.source.id) || record.source.title;
   return {
     ...record,
@@ -64,7 +65,7 @@ export function agentOfFile(path: string): Agent {
     if (!info.isFile()) throw refusal(`it is ${info.isDirectory() ? "a folder" : "not a file"}. Name a .jsonl log`);
     if (info.size === 0) throw refusal("it is empty");
     if (info.size > MAX_LOG_BYTES) throw refusal(`it is over ${MAX_LOG_BYTES / 1e9} GB, the limit for a session log`);
-    if (path.endsWith(".zst")) throw refusal("it is compressed. Unpack it with `zstd -d`, and name the .jsonl file");
+    refuseCompressed(path);
     const agent = firstAgent(path);
     if (agent) return agent;
     throw refusal("it is not a session log of Pi, Claude Code or Codex. Those are .jsonl files in UTF-8");
@@ -72,6 +73,12 @@ export function agentOfFile(path: string): Agent {
     if (error instanceof UserFacingError) throw error;
     throw refusal(errorCode(error) === "EACCES" ? "permission was denied (EACCES)" : fileProblem(error));
   }
+}
+
+/** Codex can pack old logs with Zstandard, which Node 20 cannot read. */
+export function refuseCompressed(path: string): void {
+  if (path.endsWith(".zst"))
+    throw new UserFacingError(`Cannot read ${path}: it is compressed. Unpack it with \`zstd -d\`, and try again.`);
 }
 
 function firstAgent(path: string): Agent | undefined {
@@ -82,19 +89,4 @@ function firstAgent(path: string): Agent | undefined {
     if (agent || count()) return agent;
   }
   return undefined;
-}
-
-function* notingDamage(path: string, name: string, problems: string[], end?: number): Lines {
-  let [damaged, first] = [0, 0];
-  yield* jsonLines(path, {
-    end,
-    onDamage({ number, hasEnding }) {
-      if (!hasEnding) problems.push(`Skipped the unfinished last line of ${name}, which may still be being written.`);
-      else if (damaged++ === 0) first = number;
-    },
-  });
-  if (damaged > 0)
-    problems.push(
-      `Skipped ${plural(damaged, "damaged line")} of ${name} (${damaged > 1 ? "from " : ""}line ${first}).`,
-    );
 }

@@ -3,6 +3,9 @@ import type { FileFact, FileState } from "../../document/sections/files.ts";
 import { isInside, type Paths } from "../../text/paths.ts";
 import { NameIndex } from "./name-index.ts";
 
+/** Claude Code gives each session a temporary folder, and its plans and mock-ups end up there. */
+const SCRATCHPAD_DOCUMENT = /\/claude[^/]*\/[^/]+\/[^/]+\/scratchpad\/.+\.(?:md|html)$/;
+
 type Entry = Omit<FileFact, "path">;
 
 /** What the disk shows of a path, in place of what the log says. */
@@ -120,7 +123,7 @@ export class FileTracker {
     else this.set(absolute, record.state, record.note);
   }
 
-  /** Temporary files are left out, but for those in `workTrees`. */
+  /** Temporary files are left out, but for those in `workTrees` and the documents in a scratchpad. */
   facts(corrections: Map<string, Correction> = new Map(), workTrees: string[] = []): FileFact[] {
     // What only the disk knows comes first, as the oldest: a long list names the files that were edited by name.
     const unlogged = [...corrections].filter(([path]) => !this.records.has(path));
@@ -128,7 +131,8 @@ export class FileTracker {
       const record = corrections.get(path) ?? logged;
       if (record === "unlisted") return [];
       if (record.count) return [{ path: `${this.paths.display(path.slice(0, -1))}/`, ...record }];
-      const isScratch = this.paths.isScratch(path) && !workTrees.some((top) => isInside(top, path));
+      const isKept = SCRATCHPAD_DOCUMENT.test(path) || workTrees.some((top) => isInside(top, path));
+      const isScratch = this.paths.isScratch(path) && !isKept;
       return path === this.paths.root || isScratch ? [] : [{ path: this.paths.display(path), ...record }];
     });
   }

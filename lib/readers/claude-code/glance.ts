@@ -1,0 +1,43 @@
+import { splitTyped } from "../../core/record/user-message.ts";
+import type { Fields } from "../fields.ts";
+import { asText } from "../fields.ts";
+import type { Glance, Lines } from "../reader.ts";
+import { NO_WORDS } from "../reader.ts";
+import { entryOf } from "./entries.ts";
+import { Heading } from "./log.ts";
+import { partsOf } from "./words.ts";
+
+/** A fork may open with replies that a compaction kept. */
+const OPENING_REPLIES = 20;
+
+export function glance(start: Lines, end: Lines): Glance {
+  const heading = new Heading();
+  const opening = openingOf(start, heading);
+  for (const line of end) heading.take(line);
+  const { id, directory, title, isSubagent } = heading;
+  return { id, directory, title: opening && (title || opening), isSubagent };
+}
+
+/** Empty for a session of built-in commands alone, such as `/login`, which has nothing to hand off. */
+function openingOf(lines: Lines, heading: Heading): string {
+  let [command, replies] = ["", 0];
+  for (const line of lines) {
+    heading.take(line);
+    const said = saidIn(line);
+    if (said.typed) return said.typed;
+    if (replies === 0) command = said.command || command;
+    if (line.type === "assistant" && (++replies > OPENING_REPLIES || command)) break;
+  }
+  return replies > 0 ? command || NO_WORDS : "";
+}
+
+function saidIn(line: Fields): { typed: string; command: string } {
+  const { body } = entryOf(line);
+  const parts = body.kind === "user" ? partsOf(body) : [];
+  const typed = parts.find((part) => part.kind === "typed")?.text;
+  const command = parts.find((part) => part.kind === "command");
+  return {
+    typed: typed ? splitTyped(typed).words || NO_WORDS : asText(line.planContent).replace(/^#+ /, ""),
+    command: command ? `/${command.name} ${command.text}` : "",
+  };
+}
