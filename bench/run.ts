@@ -9,6 +9,7 @@ import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
 import { pickerFigure } from "./picker.ts";
 import { firstUseFigure, residentFigure, scaleFigures, startUpFigure } from "./speed.ts";
+import { witnessFigures } from "./witness.ts";
 
 const WITH_TARGETS = ["large-session", "before-compaction"];
 
@@ -40,3 +41,4 @@ try {
   await sandbox.tearDown();
 }
 report(await pickerFigure());
+report(...(await witnessFigures()));

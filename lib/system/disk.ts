@@ -1,7 +1,7 @@
 import { existsSync, fstatSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, posix, relative, resolve } from "node:path";
-import { END_MARK } from "../core/document/locate.ts";
+import { locateHandoff } from "../core/document/locate.ts";
 import type { Disk, WorkTree } from "../core/facts/disk.ts";
 import type { Source } from "../core/record/record.ts";
 import { isInside, native, Paths } from "../core/text/paths.ts";
@@ -72,7 +72,7 @@ function isNote(file: string, logFolder: string | undefined): boolean {
   try {
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > MAX_NOTE_BYTES) return false;
-    return stats.size === 0 ? isOwnOutput(stats) : readFileSync(file, "utf8").trimEnd().endsWith(END_MARK);
+    return stats.size === 0 ? isOwnOutput(stats) : locateHandoff(readFileSync(file, "utf8"))?.before.trim() === "";
   } catch {
     return false;
   }

@@ -1,8 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { refreshHandoff } from "../../lib/core/pipeline/refresh.ts";
-import { gitProblem } from "../../lib/system/git/run.ts";
 import { made } from "../support/pipeline.ts";
 import { BEFORE, Project } from "../support/project.ts";
 
@@ -206,9 +205,12 @@ describe("a repository that cannot be read", () => {
     expect(files).toEqual({ changed: ["a.ts"] });
   });
 
-  it("names safe.directory", () => {
-    const stderr =
-      "fatal: detected dubious ownership in repository at '/srv/app'\nTo add an exception for this directory, call:\n\n\tgit config --global --add safe.directory /srv/app\n";
-    expect(gitProblem({ code: 128, stderr }, ".")).toMatch(/another user owns it.*safe\.directory/);
+  it("names safe.directory", async () => {
+    const project = new Project();
+    vi.stubEnv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    vi.stubEnv("GIT_CONFIG_GLOBAL", "/dev/null");
+    vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect((await project.handoff()).repository).toMatch(/- Git: .*another user owns it.*safe\.directory/);
   });
 });

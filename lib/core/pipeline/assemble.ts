@@ -50,7 +50,7 @@ export function assemble(commission: Commission, { reply, rules }: Parts): Hando
         message: message && clipEnd(clean(message), 240),
       })),
     })),
-    repository: scrubRepository(facts.repository, scrub),
+    repository: scrubRepository(facts.repository, clean),
     files: notedFiles(facts, notes),
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
   };

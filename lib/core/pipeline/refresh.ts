@@ -26,7 +26,8 @@ export async function refreshHandoff(stored: Refreshable, record: SessionRecord,
 
   const at = text.lastIndexOf(stored.repository);
   if (at < 0) return { text, repository: stored.repository };
-  const repository = writeSection("Repository", writeRepository(scrubRepository(facts.repository, facts.scrub)));
+  const clean = (part: string): string => facts.paths.hideHome(facts.scrub(part));
+  const repository = writeSection("Repository", writeRepository(scrubRepository(facts.repository, clean)));
   return { repository, text: text.slice(0, at) + repository + text.slice(at + stored.repository.length) };
 }
 

@@ -6,6 +6,7 @@ import { keepTakingTurns } from "../model/take-turns.ts";
 import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
 import { load } from "../startup/load.ts";
+import { hideDrift, showDrift } from "./drift-view.ts";
 import { nameAfterPaste } from "./names.ts";
 import { announce, offerNote } from "./note-offer.ts";
 import { activateRecall } from "./recall-tool.ts";
@@ -31,7 +32,8 @@ export async function receive(
   const waited = prompt !== undefined && !branch.some(replyOf) ? earlier : undefined;
   const arriving = pasted ?? note ?? waited;
   const drift = arriving && (await (await load(() => import("./drift-notice.ts"))).driftNotice(session, arriving));
-  if (drift) session.say(drift, "warning");
+  if (drift) showDrift(session, drift);
+  else if (prompt !== undefined) hideDrift(session);
   if (note)
     return {
       message: {

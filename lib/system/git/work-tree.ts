@@ -52,9 +52,12 @@ async function writtenAfter(folder: string, index: string, time: number): Promis
   return latest.map(({ at }) => listing.slice(listing.lastIndexOf("\n", at) + 1, at));
 }
 
+/** By the patterns alone: with the index, git would go through all of it for each name. */
 async function ignored(folder: string, names: string[]): Promise<string[]> {
   if (names.length === 0) return [];
   // A pattern such as `dist/` matches a deleted folder only if it is named as one.
   const asked = names.map((name) => `./${name}${entryAt(join(folder, name)) ? "" : "/"}\0`);
-  return (await gitRecords(folder, ["check-ignore", "-z", "--stdin"], asked.join(""))).map((name) => name.slice(2));
+  return (await gitRecords(folder, ["check-ignore", "--no-index", "-z", "--stdin"], asked.join(""))).map((name) =>
+    name.slice(2),
+  );
 }

@@ -53,7 +53,9 @@ export async function question(
     ({ hash, committedAt }) => onHead.has(hash) && !own.has(hash) && committedAt > (checkedAt ?? committedAt),
   );
   const [committed, inLater] = await Promise.all([tree.filesOf([...own]), tree.filesOf(later.map(({ hash }) => hash))]);
-  const ignored = new Set(ignoredPaths);
+  // A file may be tracked although a pattern matches it.
+  const tracked = new Set([...committed, ...(status.uncommitted ?? []).map(({ path }) => path)]);
+  const ignored = new Set(ignoredPaths.filter((path) => !tracked.has(path)));
   const watched = asked.filter((path) => !ignored.has(path));
   return { tree, status, logged, known, commits, committed, rewritten: [...written, ...inLater], ignored, watched };
 }
