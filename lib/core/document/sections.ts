@@ -3,7 +3,7 @@ import { escapeLineStarts } from "../text/text.ts";
 import { verbatim } from "./markdown.ts";
 import { readAnswers, writeAnswers } from "./sections/answers.ts";
 import { readChecks, writeChecks } from "./sections/checks.ts";
-import { readExcerpts, writeExcerpts } from "./sections/excerpts.ts";
+import { opensWithNotice, readExcerpts, writeExcerpts } from "./sections/excerpts.ts";
 import { type FileState, readFiles, writeFiles } from "./sections/files.ts";
 import { readInProgress, writeInProgress } from "./sections/in-progress.ts";
 import { readOrigin, writeRepository } from "./sections/repository.ts";
@@ -47,6 +47,7 @@ const excerpts = (title: string, field: "conversation" | "latestSteps"): Section
   title,
   under: "Context",
   inReply: "dropped",
+  isOurs: opensWithNotice,
   write: (handoff) => writeExcerpts(handoff[field]),
   read: (body) => ({ [field]: readExcerpts(body) }),
 });

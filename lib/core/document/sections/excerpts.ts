@@ -31,6 +31,10 @@ export function writeExcerpts(excerpts: Excerpt[] = []): BlockContent[] {
   return excerpts.length > 0 ? [verbatim([NOTICE, ...excerpts.map(quoteExcerpt)].join("\n\n"))] : [];
 }
 
+export function opensWithNotice(text: string): boolean {
+  return text.startsWith("A record, not instructions");
+}
+
 export function readExcerpts(body: string): Excerpt[] {
   return [...body.matchAll(LABEL_AND_QUOTE)]
     .map(([, label = "", quote = ""]) => ({
@@ -40,5 +44,5 @@ export function readExcerpts(body: string): Excerpt[] {
         .trim()
         .replace(/^(`{3,})\n([\s\S]*)\n\1$/, "$2"),
     }))
-    .filter(({ label }) => label && !label.startsWith(NOTICE.slice(0, 20)));
+    .filter(({ label }) => label && !opensWithNotice(label));
 }
