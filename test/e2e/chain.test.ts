@@ -1,6 +1,5 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import {
   dataOf,
@@ -106,9 +105,9 @@ it("works when another extension also registers /handoff, from the shortcut", as
   scriptTask(box, 7);
   box.load = [...box.extension('pi.registerCommand("handoff", { handler: async () => {} })'), ...box.load];
   const pi = new Terminal(box);
-  await pi.shows(/auto off/);
+  await pi.shows(/% of context/);
   await pi.press("M-h");
-  await pi.shows(/┃.* auto on/);
+  await pi.shows(/┃.* auto handoff on/);
   await pi.submit(REQUEST);
   await pi.shows(/ALL-DONE.*\(part 3\)/);
   expect(
@@ -143,8 +142,9 @@ it("leaves an agent that has finished waiting, and Pi's compaction does not cut 
   const box = await sandbox({ settings: { compaction: { keepRecentTokens: 1 } } });
   box.model.onTurn = () => ({ text: "Shall I push?", input: 190_000 });
   const [flag, old] = box.session(smallSession());
-  await (await started(box, flag, old)).said(/Waiting for you/);
-  await sleep(300);
+  const pi = await started(box, flag, old);
+  await pi.said(/Waiting for you/);
+  await pi.atRest();
   expect(box.model.requests).toHaveLength(2);
   expect(entriesOf(old).map((entry) => entry.type)).not.toContain("compaction");
 });
@@ -179,7 +179,7 @@ it.for(["Escape", "a failure"])("makes no checkpoint past 70%% straight after %s
   await until(() => box.model.handoffs[0]);
   if (cause === "Escape") await pi.send("abort");
   await until(() => pi.settled);
-  await sleep(500);
+  await pi.atRest();
   expect(box.model.handoffs).toHaveLength(1);
 });
 
@@ -214,7 +214,7 @@ describe("messages", () => {
     box.model.onTurn = inTurn(OVER, "Done.");
     box.model.onHandoff = () => reply.promise;
     const pi = new Terminal(box);
-    await pi.shows(/auto off/);
+    await pi.shows(/% of context/);
     await pi.submit("/handoff auto on");
     await pi.submit(REQUEST);
     await until(() => box.model.handoffs[0]);
@@ -246,14 +246,15 @@ describe("a pending handoff", () => {
     box.model.onTurn = () => OVER;
     box.model.onHandoff = () => NEVER;
     const pi = new Terminal(box);
-    await pi.shows(/auto off/);
+    await pi.shows(/% of context/);
     await pi.press("M-h");
     await pi.submit(REQUEST);
     await until(() => box.model.handoffs[0]);
     await pi.submit("STEER");
     await pi.press("Escape");
     await pi.shows(/Handoff cancelled; you stay.*─ STEER ─/);
-    await sleep(500);
+    await pi.shows(/^(?!.*Working).*% of context · auto handoff on ─/);
+    await until(() => box.model.handoffs[0]?.aborted);
     expect([box.model.requests.length, box.model.handoffs[0]?.aborted]).toEqual([2, true]);
   });
 
@@ -275,7 +276,7 @@ describe("a pending handoff", () => {
   });
 });
 
-describe("a brake turns the switch off, says why, and lets the work go on", () => {
+describe("a reason to stop turns the switch off, says why, and lets the work go on", () => {
   const failing = { calls: [{ name: "bash", args: { command: "false" } }], input: 1000 };
   it.for<[string, RegExp, number, { handoff?: object; turns?: object[]; fails?: true; extension?: string }]>([
     ["maxParts", /maxParts is 2/, 2, { handoff: { maxParts: 2 }, turns: [OVER, step(2, 1000), step(3, 70_000)] }],
@@ -304,7 +305,7 @@ it("says at once, in a part that waits, that the threshold is below a fresh sess
   const box = await sandbox({ handoff: { autoPercent: 0.1 } });
   const pi = await started(box);
   await pi.said(/Waiting for you/);
-  expect(await pi.said(/is now off/)).toMatch(/already starts at 0\.\d%, over the 0\.1% threshold/);
+  expect(await pi.said(/is now off/)).toMatch(/already starts at 0\.\d%, over the 0\.1% at which/);
 });
 
 it("takes RPC's abort as Escape, and a step that the user aborted as no safe point", async () => {
@@ -317,7 +318,7 @@ it("takes RPC's abort as Escape, and a step that the user aborted as no safe poi
   await pi.send("prompt", { message: "go on" });
   await until(() => pi.records.some((record) => record.args?.command === "sleep 60"));
   await pi.send("abort");
-  await sleep(300);
+  await pi.atRest();
   expect([box.model.turns.length, box.model.handoffs.length]).toEqual([2, 1]);
   expect(await pi.command("/handoff status")).toContain("Auto handoff: on; the work moves");
 });
@@ -332,7 +333,7 @@ it("stops when the notes do not match the checkpoint", async () => {
   const pi = await started(box, ...box.extension(spoil));
   await pi.said(/PLAN\.md .* does not match/);
   expect(await pi.stored("handoff-verified")).toMatchObject([{ matches: false }]);
-  expect([box.model.turns.length, pi.meter]).toEqual([1, expect.stringContaining("auto off")]);
+  expect([box.model.turns.length, pi.meter]).toEqual([1, expect.stringMatching(/^[^┃]*% of context$/)]);
 });
 
 it("says unknown after a compaction, and starts no handoff", async () => {
@@ -343,8 +344,8 @@ it("says unknown after a compaction, and starts no handoff", async () => {
   expect(pi.meter).toContain("90%");
   await pi.send("compact");
   await pi.command("/handoff auto on");
-  expect(pi.meter).toBe("usage unknown · auto on · no checkpoint");
-  await sleep(500);
+  expect(pi.meter).toBe("context usage unknown · auto handoff on");
+  await pi.atRest();
   expect(box.model.handoffs).toEqual([]);
 });
 
@@ -370,7 +371,7 @@ it.for([
   expect(await pi.command("/handoff status")).toContain("Auto handoff: off");
 });
 
-it("tells the agent when a brake forbids the continuation that it asks for", async () => {
+it("tells the agent when a limit forbids the continuation that it asks for", async () => {
   const box = await sandbox({ handoff: { agentTool: true, maxParts: 1 } });
   box.model.onTurn = inTurn({ calls: [{ name: "handoff", args: { action: "continue" } }] }, "Done.");
   await new Rpc(box).turn("Hand this off.");
@@ -386,7 +387,7 @@ it("colours the meter in a real terminal, at 40 columns, on both themes", async 
     const box = await sandbox({ settings: { theme } });
     box.model.onTurn = () => ({ text: "Done.", input: 66_000 });
     const pi = new Terminal(box, ["go"], 40, 20);
-    await pi.shows(/█+░+ 33% · auto off · no checkpoint/);
+    await pi.shows(/█+░+ 33% of context/);
     expect(pi.screen("-e")).toContain(`38;2;${orange}m█`);
   }
 });

@@ -1,11 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { entriesOf, NEVER, Rpc, STORY, sandbox, smallSession, until } from "../support/e2e.ts";
 
 const LARGE = { text: "Done.", input: 30_000 };
 const SOON = ["--handoff-idle-minutes", "0.005"];
-/** Several times the idle wait above. */
-const quietSpell = () => sleep(1500);
 
 it("keeps a checkpoint and pins across restart, reload, fork and moves in the tree", async () => {
   const box = await sandbox();
@@ -59,7 +56,7 @@ describe("automatic checkpoints", () => {
     const pi = new Rpc(box, ...SOON);
     await pi.turn("work");
     await pi.said(/turn automatic checkpoints off.*idleMinutes/);
-    await quietSpell();
+    await pi.atRest();
     expect(box.model.handoffs).toHaveLength(1);
     await pi.turn("more");
     await until(async () => (await pi.stored("handoff-checkpoint")).length === 2);
@@ -77,7 +74,7 @@ describe("automatic checkpoints", () => {
     expect(await pi.command("/handoff status")).toMatch(
       /out of date[\s\S]*Context: 15%[\s\S]*next in 50 minutes\n.*saved at 10%/,
     );
-    await quietSpell();
+    await pi.atRest();
     expect(box.model.handoffs).toHaveLength(1);
   });
 
@@ -104,7 +101,7 @@ describe("automatic checkpoints", () => {
     const pi = new Rpc(box, ...SOON, "--handoff-context-percent=0.1", ...args);
     if ("pause" in how) await box.print("/handoff pause");
     await pi.turn("work");
-    await quietSpell();
+    await pi.atRest();
     expect(box.model.handoffs).toEqual([]);
     if (!("pause" in how)) return;
     await box.print("/handoff unpause");
@@ -144,7 +141,7 @@ describe("automatic checkpoints", () => {
     box.model.onHandoff = () => ({ status: 500 });
     await pi.turn("work");
     await pi.said(/automatic checkpoint failed/);
-    await quietSpell();
+    await pi.atRest();
     expect(box.model.handoffs).toHaveLength(2);
     expect(await pi.command("/handoff status")).toMatch(/Last error: .*500/);
     expect(await pi.handoff()).toContain(STORY.slice(12, 50));
@@ -161,7 +158,7 @@ describe("automatic checkpoints", () => {
     const pi = new Rpc(box, ...SOON);
     await pi.turn("work");
     await pi.said(notice);
-    await quietSpell();
+    await pi.atRest();
     expect(box.model.turns).toHaveLength(turns);
     expect(pi.notices.filter((said) => notice.test(said))).toHaveLength(1);
   });
@@ -174,6 +171,6 @@ it("falls back on the user's value when the project's is wrong", async () => {
   const pi = new Rpc(box, "--approve");
   await pi.turn("go");
   expect(await pi.said(/checkpointPercent/)).toContain("Using 0.");
-  await sleep(500);
+  await pi.atRest();
   expect(box.model.handoffs).toEqual([]);
 });

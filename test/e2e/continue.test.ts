@@ -128,7 +128,7 @@ describe("/handoff continue", () => {
     box.model.onHandoff = inTurn(NEVER, reply.promise);
     const [flag, old] = box.session(smallSession());
     const pi = new Terminal(box, [flag, old]);
-    await pi.shows(/auto off/);
+    await pi.shows(/% of context/);
     await pi.submit("/handoff continue");
     await until(() => box.model.handoffs[0]);
     await pi.submit("TAKEN-BACK");

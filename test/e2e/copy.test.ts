@@ -39,7 +39,7 @@ describe("in the TUI", () => {
     const ending = gate<void>();
     box.model.onHandoff = () => ({ text: STORY, beforeEnd: ending.promise });
     const pi = new Terminal(box, box.session(smallSession()));
-    await pi.shows(/auto off/);
+    await pi.shows(/% of context/);
     await pi.submit(`/handoff:copy ${GOAL}`);
     await pi.shows(/main is writing · \d+s · \d+ characters received · Esc to cancel/);
     ending.resolve();
@@ -49,7 +49,7 @@ describe("in the TUI", () => {
     expect(readdirSync(box.project)).toEqual([]);
 
     await pi.submit("/new");
-    await pi.shows(/no checkpoint/);
+    await pi.shows(/% of context(?! ·)/);
     await pi.paste(copied);
     await pi.press("Enter");
     await until(() => box.model.turns[0]);
@@ -63,7 +63,7 @@ describe("in the TUI", () => {
     display.fill("mine");
     box.model.onHandoff = () => NEVER;
     const pi = new Terminal(box, box.session(smallSession()));
-    await pi.shows(/auto off/);
+    await pi.shows(/% of context/);
     await pi.submit("/handoff:copy");
     await until(() => box.model.handoffs[0]);
     await pi.press("Escape");
@@ -79,7 +79,7 @@ describe("in the TUI", () => {
     const turn = gate<string>();
     box.model.onTurn = () => turn.promise;
     const pi = new Terminal(box, box.session(smallSession()));
-    await pi.shows(/auto off/);
+    await pi.shows(/% of context/);
     await pi.submit("go on");
     await until(() => box.model.turns[0]);
     await pi.submit("/handoff:copy --review");

@@ -22,10 +22,18 @@ it("says everything at 40 columns, without colour", () => {
   expect(plain({ percent: 12, threshold: 30, auto: "on", checkpoint: "ready" }, 40)).toBe(
     "█░┃░░░░ 12% · auto on · checkpoint ready",
   );
-  expect(plain({}, 40)).toBe("usage unknown · auto off · no checkpoint");
+  expect(plain({ auto: "on" }, 40)).toBe("context usage unknown · auto handoff on");
   expect(plain({ percent: 104, auto: "pending", checkpoint: "saving" }, 40)).toMatch(
-    /^█+ 104% auto pending ckpt saving$/,
+    /^█+ 104% · handing off · writing$/,
   );
+});
+
+it("spells things out where there is room, and is quiet about what is off", () => {
+  expect(plain({ percent: 50, auto: "paused", checkpoint: "stale" }, 80)).toMatch(
+    /^█+░+ 50% of context · automation paused · checkpoint out of date$/,
+  );
+  expect(plain({ percent: 50 }, 80)).toMatch(/^█+░+ 50% of context$/);
+  expect(plain({}, 80)).toBe("context usage unknown");
 });
 
 it("never runs past the width", () => {

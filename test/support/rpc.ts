@@ -79,6 +79,18 @@ export class Rpc {
     await until(() => this.settled > before);
   }
 
+  /** Waits until Pi and the status both show that nothing runs or is about to, so that what has not happened will not. */
+  async atRest(): Promise<void> {
+    const { length } = this.records;
+    await until(async () => {
+      const status = await this.command("/handoff status");
+      const { isStreaming, isCompacting } = await this.send("get_state");
+      return !isStreaming && !isCompacting && !/next in \d+ seconds?|running now|under way/.test(status);
+    });
+    const rest = this.records.splice(length).filter(({ message }) => !/^Checkpoint: /.test(String(message)));
+    this.records.push(...rest);
+  }
+
   get settled(): number {
     return this.records.filter((record) => record.type === "agent_settled").length;
   }

@@ -31,6 +31,8 @@ export interface CheckpointHost {
 /** Connects the idle and context triggers to Pi. */
 export class AutoCheckpoints {
   readonly triggers: Triggers;
+  /** How many automatic checkpoints are at work. One that was cancelled may still be winding down. */
+  running: number = 0;
   private readonly host: CheckpointHost;
   private readonly session: Session;
   private hasExplained: boolean;
@@ -82,10 +84,10 @@ export class AutoCheckpoints {
     const { session } = this;
     const { digestTokens } = session.settings();
     const tokens = session.ctx.getContextUsage()?.tokens ?? undefined;
-    if (!session.isAttended()) return "this session is unsaved or not interactive";
+    if (!session.isAttended()) return "this session is not saved, or not interactive";
     if (isPaused()) return "everything automatic is paused";
-    if (tokens === undefined) return "usage is unknown";
-    if (tokens < digestTokens) return `the context is under ${digestTokens} tokens (digestTokens)`;
+    if (tokens === undefined) return "Pi cannot tell how full the context is";
+    if (tokens < digestTokens) return `the conversation is short (under ${digestTokens.toLocaleString("en")} tokens)`;
     if (!session.ctx.isIdle() || this.host.isBusy()) return "the session is busy";
     // Saving or parking a fresh checkpoint costs nothing, so those still run.
     const command = trigger === "idle" ? idleCommandOf(session) : undefined;
@@ -95,11 +97,12 @@ export class AutoCheckpoints {
       command.verb.name !== "" &&
       !command.request.redo &&
       !command.request.text;
-    return !isFree && freshCheckpoint(session.branch()) ? "the checkpoint is fresh" : undefined;
+    return !isFree && freshCheckpoint(session.branch()) ? "the last checkpoint is up to date" : undefined;
   }
 
   private async run(trigger: Trigger, signal: AbortSignal): Promise<void> {
     const { session } = this;
+    this.running++;
     try {
       await this.runCommand(trigger, signal);
       if (!this.hasExplained)
@@ -115,6 +118,8 @@ export class AutoCheckpoints {
         `The automatic checkpoint failed: ${messageOf(error).replace(/\.$/, "")}. It is not retried; /handoff makes one now.`,
         "warning",
       );
+    } finally {
+      this.running--;
     }
   }
 

@@ -69,9 +69,9 @@ export class ChainDriver {
     if (this.state.on !== on) return;
     const when =
       this.state.stage === "watching"
-        ? `at ${session.settings().autoPercent}% of the context window`
-        : "at the next safe point";
-    const paused = isPaused() ? " Everything automatic is paused, though: /handoff unpause." : "";
+        ? `when the context is ${session.settings().autoPercent}% full`
+        : "as soon as the current step is done";
+    const paused = isPaused() ? " Nothing happens while automation is paused: /handoff unpause lifts that." : "";
     session.say(
       on ? `Auto handoff is on: the work moves to a fresh session ${when}.${paused}` : "Auto handoff is off.",
     );
@@ -107,7 +107,7 @@ export class ChainDriver {
     for (const effect of effects) this.effects = Promise.all([this.effects, this.perform(effect)]);
     if (wasPending && state.stage === "watching" && event.type === "escape") {
       this.session.say(
-        `Handoff cancelled; you stay in this session.${state.on ? " The switch is still on: /handoff auto off turns it off." : ""}`,
+        `Handoff cancelled; you stay in this session.${state.on ? " Auto handoff is still on: /handoff auto off turns it off." : ""}`,
       );
     }
     this.session.changed();

@@ -65,7 +65,7 @@ export async function writeNextPart(session: Session, request: CommandRequest): 
         chain,
         seen,
         start: resumeWork ? { kind: "goOn", text: GO_ON } : { kind: "wait" },
-        notice: `Handed off to part ${chain.part}: ${summary}. The notes in .handoff/${chain.id} match the checkpoint.${resumeWork ? "" : " Waiting for you."}`,
+        notice: `Handed off to part ${chain.part}: ${summary}. The handoff and the plan are also in .handoff/${chain.id}.${resumeWork ? "" : " Waiting for you."}`,
         warnings,
         prepare: (next, images) => fill(next, { folder, notes, images }, on),
         onLeave: () => session.pi.appendEntry(...entry("handoff-auto", { on: false })),

@@ -47,46 +47,62 @@ export function initialChain(on: boolean): ChainState {
   return { on, stage: "watching", interrupted: false };
 }
 
-// biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
 export function advance(state: ChainState, event: ChainEvent): Transition {
-  const { stage, interrupted } = state;
-  if (stage === "moved") return [state, []];
+  if (state.stage === "moved") return [state, []];
+  if (event.type === "on") return turnOn(state, event.conditions, event.idle);
+  if (state.stage === "switching") return whileSwitching(state, event);
   switch (event.type) {
-    case "on": {
-      const { percent, threshold, paused } = event.conditions;
-      const isDue = stage === "watching" && !paused && percent !== undefined && percent >= (threshold * 2) / 3;
-      const next: ChainState = { ...state, on: true, stage: isDue ? "requested" : stage };
-      const [after, effects] = isDue && event.idle ? atSafePoint(next, event.conditions) : [next, []];
-      return [after, [{ type: "remember", on: true }, ...effects]];
-    }
     case "off":
-      return stage === "switching" ? [state, []] : turnOff(state);
-    case "failed":
-      return stage === "writing" || stage === "switching" ? turnOff(state, event.cause) : [state, []];
-    case "ask":
-      return [stage === "watching" ? { ...state, stage: "requested" } : state, []];
+      return turnOff(state);
     case "escape":
     case "exit":
-      return stage === "switching" ? [state, []] : abandon(state, { type: "toEditor" });
-    case "outdated":
-      return stage === "requested" || stage === "writing"
-        ? abandon(state, { type: "release", resumeWork: false })
-        : [state, []];
+      return abandon(state, { type: "toEditor" });
     case "safePoint":
       return atSafePoint(state, event.conditions);
-    case "written":
-      if (stage !== "writing") return [state, []];
-      return event.idle ? open(state) : [{ ...state, stage: "stopping" }, []];
-    case "turnStart":
-      return stage === "stopping" ? [{ ...state, interrupted: true }, [{ type: "stopRun" }]] : [state, []];
     case "settled":
-      if (stage === "resuming") return abandon(state, { type: "release", resumeWork: true });
-      if (event.aborted && !interrupted) return advance(state, { type: "escape" });
-      if (stage === "stopping") return open(state);
-      return stage === "requested" ? atSafePoint(state, event.conditions) : [state, []];
-    case "switched":
-      return stage === "switching" ? [{ on: false, stage: "moved", interrupted: false }, []] : [state, []];
+      return whenSettled(state, event.aborted, event.conditions);
+    default:
+      return inStage(state, event) ?? [state, []];
   }
+}
+
+/** The events that mean something in one stage only. */
+function inStage(state: ChainState, event: ChainEvent): Transition | undefined {
+  if (state.stage === "writing" && event.type === "failed") return turnOff(state, event.cause);
+  if (state.stage === "writing" && event.type === "written")
+    return event.idle ? open(state) : [{ ...state, stage: "stopping" }, []];
+  switch (`${event.type} while ${state.stage}` as const) {
+    case "ask while watching":
+      return [{ ...state, stage: "requested" }, []];
+    case "outdated while requested":
+    case "outdated while writing":
+      return abandon(state, { type: "release", resumeWork: false });
+    case "turnStart while stopping":
+      return [{ ...state, interrupted: true }, [{ type: "stopRun" }]];
+    default:
+      return undefined;
+  }
+}
+
+/** Pi is replacing the session, which nothing of ours can call off. */
+function whileSwitching(state: ChainState, event: ChainEvent): Transition {
+  if (event.type === "failed") return turnOff(state, event.cause);
+  return event.type === "switched" ? [{ on: false, stage: "moved", interrupted: false }, []] : [state, []];
+}
+
+function turnOn(state: ChainState, conditions: ChainConditions, idle: boolean): Transition {
+  const { percent, threshold, paused } = conditions;
+  const isDue = state.stage === "watching" && !paused && percent !== undefined && percent >= (threshold * 2) / 3;
+  const next: ChainState = { ...state, on: true, stage: isDue ? "requested" : state.stage };
+  const [after, effects] = isDue && idle ? atSafePoint(next, conditions) : [next, []];
+  return [after, [{ type: "remember", on: true }, ...effects]];
+}
+
+function whenSettled(state: ChainState, aborted: boolean, conditions: ChainConditions): Transition {
+  if (state.stage === "resuming") return abandon(state, { type: "release", resumeWork: true });
+  if (aborted && !state.interrupted) return abandon(state, { type: "toEditor" });
+  if (state.stage === "stopping") return open(state);
+  return state.stage === "requested" ? atSafePoint(state, conditions) : [state, []];
 }
 
 function atSafePoint(

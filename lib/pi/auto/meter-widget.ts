@@ -3,6 +3,7 @@ import { rgbColor } from "@earendil-works/pi-tui";
 import { checkpointsOn, freshCheckpoint } from "../../readers/pi/checkpoints.ts";
 import { isPaused } from "../session/pause.ts";
 import type { Session } from "../session/session.ts";
+import type { ChainState } from "./chain.ts";
 import type { ChainDriver } from "./chain-driver.ts";
 import { drawMeter, type Level, type MeterState, type Paint } from "./meter.ts";
 
@@ -26,23 +27,37 @@ function paintWith(theme: Theme): Paint {
   };
 }
 
+function meterState(session: Session, chain: ChainState): MeterState {
+  return {
+    percent: session.percent(),
+    threshold: chain.on ? session.settings().autoPercent : undefined,
+    auto: autoLabel(session, chain),
+    checkpoint: checkpointLabel(session),
+  };
+}
+
+function autoLabel(session: Session, { on, stage }: ChainState): MeterState["auto"] {
+  const { idleMinutes, checkpointPercent } = session.settings();
+  const hasAnythingToPause = on || idleMinutes !== 0 || checkpointPercent !== 0;
+  if (hasAnythingToPause && isPaused()) return "paused";
+  if (stage !== "watching") return "pending";
+  return on ? "on" : "off";
+}
+
+function checkpointLabel(session: Session): MeterState["checkpoint"] {
+  const branch = session.branch();
+  if (session.writing) return "saving";
+  if (freshCheckpoint(branch)) return "ready";
+  return checkpointsOn(branch).some(({ route }) => route !== "facts") ? "stale" : "none";
+}
+
 /** Reads usage on events. Drawing only formats what was last read. */
 export function showMeter({ session, chain }: { session: Session; chain: ChainDriver }): void {
   const { pi, ctx } = session;
   let shown = "";
-  // biome-ignore lint/complexity/noExcessiveCognitiveComplexity: to be untangled
   const refresh = (): void => {
-    const { meter, autoPercent } = session.settings();
-    if (!meter) return;
-    const branch = session.branch();
-    const { on, stage } = chain.state;
-    const hasStory = checkpointsOn(branch).some(({ route }) => route !== "facts");
-    const state: MeterState = {
-      percent: session.percent(),
-      threshold: on ? autoPercent : undefined,
-      auto: isPaused() ? "paused" : stage !== "watching" ? "pending" : on ? "on" : "off",
-      checkpoint: session.writing ? "saving" : freshCheckpoint(branch) ? "ready" : hasStory ? "stale" : "none",
-    };
+    if (!session.settings().meter) return;
+    const state = meterState(session, chain.state);
     if (JSON.stringify(state) === shown) return;
     shown = JSON.stringify(state);
     if (ctx.mode !== "tui") ctx.ui.setWidget(KEY, [drawMeter(state, RPC_WIDTH, (text) => text)]);

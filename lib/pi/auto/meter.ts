@@ -23,17 +23,36 @@ export function levelOf(percent: number): Level {
   return LEVELS.find(([from]) => percent >= from)?.[1] ?? "calm";
 }
 
+type Wordings = [full: string, short: string];
+
+/** What is off, or not there, gets no words. */
+const AUTO: Record<MeterState["auto"], Wordings> = {
+  off: ["", ""],
+  on: ["auto handoff on", "auto on"],
+  paused: ["automation paused", "paused"],
+  pending: ["handing off", "handing off"],
+};
+const CHECKPOINT: Record<MeterState["checkpoint"], Wordings> = {
+  none: ["", ""],
+  ready: ["checkpoint ready", "checkpoint ready"],
+  stale: ["checkpoint out of date", "checkpoint old"],
+  saving: ["writing the handoff", "writing"],
+};
+
+/** What may follow the figure, the longest first. */
+function tailsOf({ percent, auto, checkpoint }: MeterState): string[] {
+  const [[fullAuto, shortAuto], [fullCheckpoint, shortCheckpoint]] = [AUTO[auto], CHECKPOINT[checkpoint]];
+  const dotted = (...words: string[]): string => ["", ...words.filter(Boolean)].join(" · ");
+  const label = percent === undefined ? "" : " of context";
+  return [label + dotted(fullAuto, fullCheckpoint), dotted(shortAuto, shortCheckpoint), dotted(shortAuto)];
+}
+
 /** One line of at most `width` columns. Every state is told by shapes and words too, not by colour alone. */
-export function drawMeter({ percent, threshold, auto, checkpoint }: MeterState, width: number, paint: Paint): string {
-  const usage = percent === undefined ? "usage unknown" : `${Math.floor(percent)}%`;
-  const words = [`auto ${auto}`, checkpoint === "none" ? "no checkpoint" : `checkpoint ${checkpoint}`];
-  const tails = [
-    ["", ...words].join(" · "),
-    ["", ...words].join(" "),
-    ` ${words.join(" ").replace("checkpoint", "ckpt")}`,
-  ];
+export function drawMeter(state: MeterState, width: number, paint: Paint): string {
+  const { percent, threshold } = state;
+  const usage = percent === undefined ? "context usage unknown" : `${Math.floor(percent)}%`;
   const barRoom = percent === undefined ? 0 : BAR.narrowest + 1;
-  const tail = tails.find((text) => barRoom + usage.length + text.length <= width) ?? "";
+  const tail = tailsOf(state).find((text) => barRoom + usage.length + text.length <= width) ?? "";
   if (percent === undefined) return paint((usage + tail).slice(0, width), "muted");
 
   const cells = Math.min(BAR.widest, width - usage.length - tail.length - 1);

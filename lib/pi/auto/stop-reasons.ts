@@ -10,9 +10,10 @@ export interface PartState {
   contextWindow: number;
 }
 
-/** Why this part must not have a successor. Each brake ends a loop that would only spend money. */
+/** Why this part must not have a successor. Each reason ends a loop that would only spend money. */
 export function stopReasonFor({ branch, part, maxParts, threshold, contextWindow }: PartState): string | undefined {
-  if (part >= maxParts) return `this is part ${part}, and handoff.maxParts is ${maxParts}; raise it to go further`;
+  if (part >= maxParts)
+    return `this is part ${part}, and the setting handoff.maxParts is ${maxParts}; raise it to go further`;
   if (part === 1) return undefined;
   const usage = replyOf(branch.find(replyOf))?.usage;
   const atStart = usage ? ((usage.input + usage.cacheRead + usage.cacheWrite) / contextWindow) * 100 : 0;
@@ -21,7 +22,7 @@ export function stopReasonFor({ branch, part, maxParts, threshold, contextWindow
 }
 
 export function startsTooFull(percent: number, threshold: number): string {
-  return `a fresh session already starts at ${Number(percent.toFixed(1))}%, over the ${threshold}% threshold; raise handoff.autoPercent`;
+  return `a fresh session already starts at ${Number(percent.toFixed(1))}%, over the ${threshold}% at which it would hand off again; raise the setting handoff.autoPercent`;
 }
 
 /** Reading again what the handoff already lists is not work; a message from the user is. */

@@ -17,6 +17,7 @@ export async function run(host: CommandHost): Promise<void> {
     `When you are away: ${idleLine(host)}`,
     `When the context fills: ${checkpointPercent === 0 ? "nothing is saved" : `a checkpoint is saved at ${checkpointPercent}%, once the agent stops`}`,
     `Auto handoff: ${autoLine(host)}`,
+    host.checkpoints.running > 0 && "An automatic checkpoint is running now. Sending a message stops it.",
     isPaused() && "Everything automatic is paused in all sessions, until /handoff unpause.",
     session.lastError && `Last error: ${session.lastError}`,
     ...session.settingProblems(),
@@ -53,10 +54,11 @@ function idleLine({ session, checkpoints }: CommandHost): string {
   const rule = `${idleCommand === "/handoff" ? "a checkpoint is saved" : `${idleCommand} runs`} ${when}`;
   const dueAt = checkpoints.triggers.dueAt();
   const skipReason = checkpoints.skipReason("idle");
-  if (skipReason) return `${rule}, but not while ${skipReason}`;
+  const next = dueAt === undefined ? "" : `; next in ${duration(dueAt - Date.now())}`;
+  if (skipReason) return `${rule}${next}, but not while ${skipReason}`;
   if (dueAt === undefined) return `${rule}, counted from the agent's next reply`;
   const isCached = (cacheLife(session.ctx, session.requests.last)?.expiresAt ?? 0) > dueAt;
-  return `${rule}; next in ${duration(dueAt - Date.now())}${isCached ? ", at the lower price of a cached conversation" : ""}`;
+  return `${rule}${next}${isCached ? ", at the lower price of a cached conversation" : ""}`;
 }
 
 function autoLine({ session, chain }: CommandHost): string {

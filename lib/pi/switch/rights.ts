@@ -8,6 +8,7 @@ import type { Session } from "../session/session.ts";
 
 const SHELLS = ["bash", "powershell"];
 const WRITERS = ["edit", "write"];
+const PLAN_MODE_ADDS = ["grep", "find", "ls", "questionnaire"];
 
 /** What a session's agent may do, as far as Pi lets us see it. */
 export interface Rights {
@@ -26,11 +27,14 @@ export function rightsOf({ pi, ctx }: Session): Rights {
 export function narrowedBy(source: Entry[], { tools, plan }: Rights): Rights {
   const recorded = recordedTools(source);
   const lacksAll = (names: string[]): boolean => recorded !== undefined && !names.some((name) => recorded.has(name));
+  const sourcePlan = planStateIn(source);
   // Its other tools may simply have been installed since.
-  const lost = [SHELLS, WRITERS].filter(lacksAll).flat();
+  const lost = [...[SHELLS, WRITERS].filter(lacksAll).flat(), ...(sourcePlan?.enabled ? WRITERS : [])];
+  const kept = tools.active.filter((name) => !lost.includes(name));
+  const added = sourcePlan?.enabled && kept.includes("bash") ? PLAN_MODE_ADDS : [];
   return {
-    tools: { active: tools.active.filter((name) => !lost.includes(name)), inactive: [...tools.inactive, ...lost] },
-    plan: plan?.enabled ? { ...plan, todos: [] } : planStateIn(source),
+    tools: { active: [...new Set([...kept, ...added])], inactive: [...tools.inactive, ...lost] },
+    plan: plan?.enabled ? { ...plan, todos: [] } : sourcePlan,
   };
 }
 
