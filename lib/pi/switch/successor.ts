@@ -112,13 +112,13 @@ function setupFor(
   };
 }
 
-function leave(session: Session, { parentFile, name, chain, onLeave }: Successor, nextFile: string = ""): void {
+function leave(session: Session, { from, parentFile, name, chain, onLeave }: Successor, nextFile: string = ""): void {
   const next = basename(nextFile, ".jsonl").replace(/^[^_]*_/, "");
   const pending = pendingNow(session, chain && "leaving");
   if (chain || pending.messages.length > 0) markPending(session, { ...pending, next });
-  const isParent = parentFile !== undefined && parentFile === session.ctx.sessionManager.getSessionFile();
+  const isOwnWork = from === session.ctx.sessionManager.getSessionId();
   try {
-    if (next && isParent) session.pi.appendEntry(...entry("handoff-link", { next, name }));
+    if (next && parentFile && isOwnWork) session.pi.appendEntry(...entry("handoff-link", { next, name }));
     onLeave?.();
   } catch {
     // The old session's file cannot be written, which the user was told when the handoff was made.
