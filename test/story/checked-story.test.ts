@@ -134,3 +134,12 @@ describe("over hops", () => {
     expect(text.length).toBeLessThan(16_000);
   });
 });
+
+it("gives one note to each file named before it, by a path or by an ending that fits no other", async () => {
+  const builder = record().user("Go.").write("t/a.ts").write("t/b.ts").write("t/c.ts").write("u/c.ts");
+  const text = await handoff(
+    builder,
+    `${STORY}\n## Files involved\n- \`t/a.ts\`, \`b.ts\` and \`c.ts\`: use \`theme\``,
+  );
+  expect(section(text, "### Changed")).toBe("- `t/a.ts`: use `theme`\n- `t/b.ts`: use `theme`\n- `t/c.ts`\n- `u/c.ts`");
+});

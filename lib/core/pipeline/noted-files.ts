@@ -7,8 +7,9 @@ const NOTE_LENGTH = 300;
 const LOOKS_LIKE_FILE = /^[^\s*?]+\.\w{1,10}$|\/[\w-]*file$/i;
 
 /** The session's files with the model's notes. A note adds a file only if a tool's result showed it. */
-export function notedFiles(facts: SessionFacts, notes: Map<string, string>): FileFact[] {
+export function notedFiles(facts: SessionFacts, written: Map<string, string>): FileFact[] {
   const { paths, scrub, files } = facts;
+  const notes = new Map([...written].map(([name, note]) => [pathMeant(name, facts), note]));
   const known = new Set(files.map(({ path }) => paths.resolve(path)));
   const shown = [...notes.keys()]
     .filter((path) => !known.has(path))
@@ -20,6 +21,13 @@ export function notedFiles(facts: SessionFacts, notes: Map<string, string>): Fil
   });
   // Reads are cut from the front, and one with a note matters next.
   return noted.sort((a, b) => Number(a.state === "read" && !!a.note) - Number(b.state === "read" && !!b.note));
+}
+
+/** Models shorten paths. An ending that fits one file alone means that file. */
+function pathMeant(name: string, { paths, files }: SessionFacts): string {
+  const isListed = files.some(({ path }) => path === name);
+  const [only, other] = isListed ? [] : files.filter(({ path }) => path.endsWith(`/${name}`));
+  return paths.resolve(only && !other ? only.path : name) ?? name;
 }
 
 /** As a search or a listing shows a file: at the start of a line, and not as an error. */

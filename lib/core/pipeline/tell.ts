@@ -10,7 +10,7 @@ import type { Commission } from "../story/requests.ts";
 /** What a handoff tells, beside the facts that it lists. */
 export interface Telling {
   story: Story;
-  /** The model's notes, by resolved path. */
+  /** The model's notes, by the name that it gave the file. */
   notes: Map<string, string>;
 }
 
@@ -23,13 +23,9 @@ export function tell(commission: Commission, reply: Reply | undefined): Telling 
   const checked = (text: string): string => mark(facts.paths.hideHome(facts.scrub(text)));
   const context = checked(reply.story.context);
   const earlier = brief ? "" : facts.scrub(lastingStory(facts));
-  const notes = [...reply.notes].flatMap(([name, note]): [string, string][] => {
-    const path = facts.paths.resolve(name);
-    return path ? [[path, checked(note)]] : [];
-  });
   return {
     story: { context: earlier ? withLastingItems(context, earlier) : context, task: checked(reply.story.task) },
-    notes: new Map(notes),
+    notes: new Map([...reply.notes].map(([name, note]) => [name, checked(note)])),
   };
 }
 

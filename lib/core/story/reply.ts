@@ -1,4 +1,4 @@
-import { listItems, parseMarkdown } from "../document/markdown.ts";
+import { type Item, listItems, parseMarkdown } from "../document/markdown.ts";
 import type { Story } from "../document/types.ts";
 import type { Proposals } from "../facts/rules/rules.ts";
 import { oneLine, printable, unquote } from "../text/text.ts";
@@ -38,8 +38,7 @@ export function readReply({ text: raw, end }: ModelReply): Reply | { fault: stri
   if (!isClosed(story.context) || !isClosed(story.task)) return { fault: "the reply was cut off inside a code block" };
 
   const lines = (part: ReplySection["part"]): string[] => of(part).flatMap(({ body }) => itemsOrLines(body));
-  const items = (part: ReplySection["part"]): ReturnType<typeof listItems> =>
-    of(part).flatMap(({ body }) => listItems(body));
+  const items = (part: ReplySection["part"]): Item[] => of(part).flatMap(({ body }) => listItems(body));
   const rules = lines("rules").flatMap(quotesWithMeanings);
   return {
     story,
@@ -47,12 +46,15 @@ export function readReply({ text: raw, end }: ModelReply): Reply | { fault: stri
     meanings: new Map(rules.filter(([, meaning]) => meaning)),
     withdrawals: lines("withdrawn").flatMap(withdrawalsIn),
     checks: items("checks").map((item) => item.codes[0]?.value ?? item.source),
-    notes: new Map(
-      items("files").flatMap(({ codes: [path] }) =>
-        path ? [[path.value, oneLine(path.after).replace(/^[*\s:—–-]+/, "")]] : [],
-      ),
-    ),
+    notes: new Map(items("files").flatMap(notesIn)),
   };
+}
+
+/** One note may stand behind several names. */
+function notesIn({ codes }: Item): [name: string, note: string][] {
+  const last = codes.findIndex(({ after }) => !/^(?:,| and|, and| &| \/)? `/.test(after));
+  const note = oneLine(codes[last]?.after ?? "").replace(/^[*\s:—–-]+/, "");
+  return codes.slice(0, last + 1).map(({ value }) => [value, note]);
 }
 
 function rank({ title }: ReplySection): number {
