@@ -8,6 +8,7 @@ import { costFigures } from "./cost.ts";
 import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
 import { pickerFigure } from "./picker.ts";
+import { redactionFigures } from "./redaction.ts";
 import { firstUseFigure, residentFigure, scaleFigures, startUpFigure } from "./speed.ts";
 import { witnessFigures } from "./witness.ts";
 
@@ -40,5 +41,6 @@ try {
 } finally {
   await sandbox.tearDown();
 }
+report(...redactionFigures());
 report(await pickerFigure());
 report(...(await witnessFigures()));

@@ -71,6 +71,8 @@ it.each([
   ["set -e; if npm test; then echo a; fi", "", 0, "unknown"],
   ["test -d web || exit 0; npm test", "", 0, "unknown"],
   ["make test && git push", realRun("make").output, 2, "failed"],
+  ["mise trust && mise run lint", "[lint] ERROR task failed", 1, "failed"],
+  ["npm ci && npm test", "npm error code EUSAGE", 1, "unknown"],
   ["npm test && ./deploy.sh", "5 passed", 1, "unknown"],
   ["npx tsc | tail; npm test", `${realRun("tsc").output}Tests  1 failed`, 1, "failed,failed"],
   ["npm run lint | tail; npm test", "Tests  1 failed", 0, "unknown,failed"],

@@ -10,6 +10,7 @@ export interface Failure {
 
 /** The kinds of check, beside its own and "any", that can print a kind of error. */
 const ALSO_PRINTED_BY: Partial<Record<CheckKind, CheckKind>> = { types: "build" };
+const INSTALLS = /^(?:p?npm|yarn|g?make|mvnw?|gradlew?)$|\.sh$/;
 
 /** One exit status and one output may cover several checks. What cannot be pinned on one is told of them together. */
 export function failuresAmong(checks: RanCommand[], commands: RanCommand[], output: CheckOutput): Failure[] {
@@ -57,9 +58,11 @@ function countsAgainst(sign: Sign, unproven: RanCommand[], suspects: RanCommand[
   if (sign.mayBeLogged && output.closings.length > 0 && unproven.every(({ check }) => check?.kind === "test"))
     return false;
   if (sign.kind || !unproven.some((check) => check.mayHaveFailed)) return true;
-  // In `npm test && git push`, a general error may be the other command's, unless it starts with the check's name.
-  const speakers = suspects.filter(({ name }) => name && sign.line.startsWith(name));
-  return speakers.length > 0 && speakers.every((speaker) => unproven.includes(speaker));
+  // In `npm test && git push`, a general error may be the other command's; in `npm ci && npm test`, so may npm's.
+  return (
+    sign.byTaskRunner === true &&
+    suspects.every((suspect) => unproven.includes(suspect) || !INSTALLS.test(suspect.name))
+  );
 }
 
 /** The kind of error may point to one of them. */

@@ -13,6 +13,8 @@ const MAX_CURRENT = 12;
 const MAX_STALE = 3;
 const MAX_STALE_FAILURES = 5;
 const MAX_CARRIED = 12;
+/** Whatever came before a stale check is stale too, so the search for stale failures ends somewhere. */
+const MAX_STALE_SEARCHED = 100;
 
 export interface CheckEvidence {
   /** The session's shell calls, and the handoffs that came into it, in order. */
@@ -29,7 +31,10 @@ export function latestChecks({ events, proposed, changes, paths }: CheckEvidence
   const isCheck = checkFinder(proposed, events, paths);
   const later = new LaterRuns(paths);
   const newestFirst: Check[] = [];
+  // Any run since a handoff came may have cleared one of its failures.
+  const carriesFailures = events.some((event) => "checks" in event && event.checks.some(hasFailed));
   for (const event of events.toReversed()) {
+    if (!carriesFailures && newestFirst.at(-MAX_STALE_SEARCHED)?.stale) break;
     if ("checks" in event) {
       newestFirst.push(...carriedFailures(event, later, changes, paths).toReversed());
       continue;
@@ -52,9 +57,7 @@ function checkFinder(
   events: CheckEvidence["events"],
   paths: Paths,
 ): (command: RanCommand) => boolean {
-  const arrived = events.flatMap((event) =>
-    "checks" in event ? event.checks.filter(({ result }) => result === "failed") : [],
-  );
+  const arrived = events.flatMap((event) => ("checks" in event ? event.checks.filter(hasFailed) : []));
   const named = new Set(
     [
       ...proposed.flatMap((command) => flatten(command, null, paths) ?? []),
@@ -87,7 +90,6 @@ function unreplaced(checks: RanCommand[], call: ShellCall, later: LaterRuns, pat
 
 /** Passing checks never push out a failure. */
 function worthShowing(newestFirst: Check[]): Check[] {
-  const hasFailed = ({ result }: Check): boolean => result === "failed";
   const own = newestFirst.filter(({ fromBefore }) => !fromBefore);
   const [current, stale] = [own.filter(({ stale }) => !stale), own.filter(({ stale }) => stale)];
   const shown = new Set([
@@ -97,6 +99,10 @@ function worthShowing(newestFirst: Check[]): Check[] {
     ...newestFirst.filter(({ fromBefore }) => fromBefore).slice(0, MAX_CARRIED),
   ]);
   return newestFirst.filter((check) => shown.has(check));
+}
+
+function hasFailed({ result }: Check): boolean {
+  return result === "failed";
 }
 
 function shortPlace(place: string, paths: Paths): string {

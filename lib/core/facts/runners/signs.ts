@@ -7,6 +7,8 @@ export interface FailureSign {
   verdict?: true;
   /** Passing tests print such lines on purpose. */
   mayBeLogged?: true;
+  /** A task runner or build tool says that its job failed. */
+  byTaskRunner?: true;
 }
 
 /** The most telling first: the first row that matches gives the error line. */
@@ -62,6 +64,7 @@ export const FAILURES: FailureSign[] = [
   {
     pattern:
       /^npm (?:error|ERR!) |ELIFECYCLE|ERR_PNPM_|^g?make(?:\[\d+\])?: (?:\*\*\*|.*Error \d+ \(ignored\))|\bBUILD FAIL|^Failed to (?:compile|execute goal)|^-> \[Help 1\]|ERROR +(?:task|run) failed|^error Command failed|^Errors while running CTest|^nox > .* failed/i,
+    byTaskRunner: true,
   },
   {
     pattern:
@@ -103,7 +106,8 @@ export const CLOSINGS: Closing[] = [
   { pattern: /^All checks passed/, kind: "lint", sufficesFor: /^ruff/ },
   { pattern: /^0 issues\b|^Checked \d+ files? in|^All matched files use Prettier|no offenses detected$/, kind: "lint" },
   {
-    pattern: /^✓ built in|[cC]ompiled successfully|^Build succeeded|^Build complete!|^\*\* BUILD SUCCEEDED/,
+    pattern:
+      /^✓ built in|[cC]ompiled successfully|^Build succeeded|^Build complete!|^Generated static files|^\*\* BUILD SUCCEEDED/,
     kind: "build",
   },
   { pattern: /^Finished .*target/, kind: "build", sufficesFor: /^cargo (?:build|check|clippy)$/ },

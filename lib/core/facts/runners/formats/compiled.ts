@@ -14,6 +14,14 @@ const go: TestFormat = (lines) => {
     .filter((name, index) => !failed[index + 1]?.startsWith(`${name}/`))
     .map((name) => {
       const body = (byName.get(name) ?? []).flatMap((block) => block.body);
+      // Where the output starts in the middle of this test, its messages have lost their heading.
+      if (body.length === 0 && all[0]?.head.name === name)
+        body.push(
+          ...lines
+            .slice(0, all[0].at)
+            .filter((line) => /^ {4}/.test(line))
+            .map((line) => line.trim()),
+        );
       const panic = firstMatch(body, /^panic: .*?(?= \[recovered|$)/);
       if (panic) return { name, place: placeIn(body, "_test.go"), message: panic };
       // What a test logged looks like what it failed with. Testify puts its message on a line of its own.
