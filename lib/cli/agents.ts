@@ -1,9 +1,8 @@
 import type { Agent } from "../core/record/record.ts";
 
-export interface AgentProgram {
+interface AgentProgram {
   /** Its command, which is also what people type to name it. */
   program: string;
-  label: string;
   /** Answers one request from standard input, with its tools off, and leaves no session behind. */
   writer: string;
   /** A first prompt that stands for the handoff in a file. */
@@ -16,19 +15,16 @@ const readItFirst = (path: string): string =>
 export const PROGRAMS: Record<Agent, AgentProgram> = {
   pi: {
     program: "pi",
-    label: "Pi",
     writer: "pi -p --no-tools --no-mcp --no-session --no-skills --no-context-files",
     promptFromFile: (path) => `@${path}`,
   },
   "claude-code": {
     program: "claude",
-    label: "Claude Code",
     writer: 'claude -p --tools "" --strict-mcp-config --no-session-persistence',
     promptFromFile: readItFirst,
   },
   codex: {
     program: "codex",
-    label: "Codex",
     // Codex has no one switch for its tools. Its patch tool stays, and the sandbox refuses what that tries.
     writer:
       "codex exec --ephemeral --skip-git-repo-check --sandbox read-only --disable shell_tool --disable view_image --disable apps --disable plugins -c web_search=disabled -c agents.enabled=false -",

@@ -1,9 +1,9 @@
 import { constants } from "node:os";
+import { AGENT_NAMES } from "../core/record/record.ts";
 import { countRedactions } from "../core/text/redact.ts";
 import { plural } from "../core/text/text.ts";
 import { type Handoff, makeHandoff, readSession, type Session, type Writer } from "../index.ts";
 import { findLog } from "../system/logs/find.ts";
-import { PROGRAMS } from "./agents.ts";
 import type { HandoffCommand } from "./arguments.ts";
 import { commandWriter } from "./command-writer.ts";
 import { copy } from "./copy.ts";
@@ -17,7 +17,7 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Gives the exit status. */
 export async function handOff(command: HandoffCommand): Promise<number> {
   const log = await findLog(command.source, process.cwd());
-  say(`${PROGRAMS[log.agent].label} session ${shortId(log.id)}, ${age(log.modified)}${log.title && `: ${log.title}`}`);
+  say(`${AGENT_NAMES[log.agent]} session ${shortId(log.id)}, ${age(log.modified)}${log.title && `: ${log.title}`}`);
   const session = await readSession(log.path);
   const stop = new AbortController();
   const handoff = await write(session, command, stop);
@@ -28,8 +28,8 @@ export async function handOff(command: HandoffCommand): Promise<number> {
   const signal: NodeJS.Signals | undefined = stop.signal.reason === "SIGINT" ? undefined : stop.signal.reason;
   const { output } = command;
   if (output.kind === "agent" && !signal) {
-    say(`Starting ${PROGRAMS[output.agent].label} with the handoff (${summary(handoff)}).`);
-    return startAgent(PROGRAMS[output.agent], output.args, handoff.text);
+    say(`Starting ${AGENT_NAMES[output.agent]} with the handoff (${summary(handoff)}).`);
+    return startAgent(output.agent, output.args, handoff.text);
   }
   if (output.kind === "json") await print(JSON.stringify({ version: JSON_VERSION, session, ...handoff }, null, 2));
   else if (process.stdout.isTTY) await copy(handoff.text, summary(handoff));

@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { constants } from "node:os";
 import { dirname } from "node:path";
+import { AGENT_NAMES, type Agent } from "../core/record/record.ts";
 import { messageOf, UserFacingError } from "../core/text/errors.ts";
 import { errorCode } from "../system/files.ts";
-import type { AgentProgram } from "./agents.ts";
+import { PROGRAMS } from "./agents.ts";
 import { keep, writeTemporary } from "./keep.ts";
 import { say } from "./terminal.ts";
 
@@ -14,21 +15,21 @@ const MAX_ARGUMENT_BYTES = 120_000;
 const NEEDS_SHELL = process.platform === "win32";
 
 /** Runs the agent here, with the handoff as its first prompt, and gives its exit status. */
-export async function startAgent(agent: AgentProgram, args: string[], text: string): Promise<number> {
+export async function startAgent(agent: Agent, args: string[], text: string): Promise<number> {
+  const [{ program, promptFromFile }, name] = [PROGRAMS[agent], AGENT_NAMES[agent]];
   let file: string | undefined;
   let status: number;
   try {
     if (NEEDS_SHELL || Buffer.byteLength(text) > MAX_ARGUMENT_BYTES) file = writeTemporary(text);
-    status = await run(agent.program, [...args, "--", file ? agent.promptFromFile(file) : text]);
+    status = await run(program, [...args, "--", file ? promptFromFile(file) : text]);
   } catch (error) {
-    const isMissing = errorCode(error) === "ENOENT" && (error as NodeJS.ErrnoException).path === agent.program;
-    const cause = isMissing ? `there is no "${agent.program}" on your PATH` : messageOf(error);
-    throw new UserFacingError(`Could not start ${agent.label} with the handoff: ${cause}. ${await keep(text)}`);
+    const isMissing = errorCode(error) === "ENOENT" && (error as NodeJS.ErrnoException).path === program;
+    const cause = isMissing ? `there is no "${program}" on your PATH` : messageOf(error);
+    throw new UserFacingError(`Could not start ${name} with the handoff: ${cause}. ${await keep(text)}`);
   } finally {
     if (file) rmSync(dirname(file), { recursive: true, force: true });
   }
-  if (status !== 0)
-    say(`${agent.label} exited with status ${status}, and may not have got the handoff. ${await keep(text)}`);
+  if (status !== 0) say(`${name} exited with status ${status}, and may not have got the handoff. ${await keep(text)}`);
   return status;
 }
 
