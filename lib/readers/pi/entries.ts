@@ -1,4 +1,5 @@
-import * as z from "zod";
+// The small form of zod, since the command line loads this file at each start.
+import * as z from "zod/mini";
 import type { Entry } from "./log.ts";
 
 const version = z.literal(1);
@@ -8,7 +9,7 @@ const chain = z.object({
   part: z.number(),
   title: z.string(),
   /** The chain's first session, which is every part's parent. */
-  rootFile: z.string().optional(),
+  rootFile: z.optional(z.string()),
   /** The user's original request, then their latest ones. */
   requests: z.array(z.string()),
 });
@@ -31,30 +32,30 @@ const SCHEMAS = {
     withdrawn: z.array(z.object({ rule: z.string(), words: z.string() })),
     edited: z.boolean(),
     /** Made with `--brief`. */
-    brief: z.boolean().optional(),
+    brief: z.optional(z.boolean()),
     /** The model that wrote the story, as provider/id. */
-    writer: z.string().optional(),
+    writer: z.optional(z.string()),
     /** The model that was asked first, and failed. */
-    insteadOf: z.string().optional(),
+    insteadOf: z.optional(z.string()),
     /** It is facts-only because the model failed, not because the user asked for that. */
-    failed: z.boolean().optional(),
+    failed: z.optional(z.boolean()),
     /** The command that made it, such as `copy`. */
-    verb: z.string().optional(),
+    verb: z.optional(z.string()),
   }),
   "handoff-pin": z.object({ version, action: z.enum(["pin", "unpin"]), rule: z.string() }),
   "handoff-arrival": z.object({
     version,
     /** The id of the session that it came from. */
-    from: z.string().optional(),
+    from: z.optional(z.string()),
     /** The path of that session's log, where it was taken over with `/handoff from`. It may be another agent's. */
-    log: z.string().optional(),
-    model: z.object({ provider: z.string(), id: z.string() }).optional(),
-    thinkingLevel: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
-    chain: chain.optional(),
+    log: z.optional(z.string()),
+    model: z.optional(z.object({ provider: z.string(), id: z.string() })),
+    thinkingLevel: z.optional(z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"])),
+    chain: z.optional(chain),
     /** Outside a chain: the same record of requests, for a chain that may start here. */
-    requests: z.array(z.string()).optional(),
+    requests: z.optional(z.array(z.string())),
     /** The predecessor's tools, by name. */
-    tools: z.object({ active: z.array(z.string()), inactive: z.array(z.string()) }).optional(),
+    tools: z.optional(z.object({ active: z.array(z.string()), inactive: z.array(z.string()) })),
   }),
   /** The tools that a successor would have had, and its predecessor had not. */
   "handoff-narrowed": z.object({ version, withheld: z.array(z.string()) }),
@@ -63,14 +64,14 @@ const SCHEMAS = {
     /** What the user typed meanwhile. */
     messages: z.array(z.string()),
     /** This session's side of an automatic switch. With neither this nor messages, the switch is over. */
-    chain: z.enum(["leaving", "arriving"]).optional(),
+    chain: z.optional(z.enum(["leaving", "arriving"])),
     /** The id of the session that was about to be opened. */
-    next: z.string().optional(),
+    next: z.optional(z.string()),
   }),
-  "handoff-link": z.object({ version, next: z.string(), name: z.string().optional() }),
+  "handoff-link": z.object({ version, next: z.string(), name: z.optional(z.string()) }),
   /** The name that we gave the session. Any other is the user's. */
   "handoff-name": z.object({ version, name: z.string() }),
-  "handoff-auto": z.object({ version, on: z.boolean(), reason: z.string().optional() }),
+  "handoff-auto": z.object({ version, on: z.boolean(), reason: z.optional(z.string()) }),
   "handoff-verified": z.object({ version, matches: z.boolean(), sha256: z.string() }),
   "handoff-unsent": z.object({ version, messages: z.array(z.string()) }),
 };
