@@ -21,6 +21,7 @@ export function roomIn(handoff: Handoff): number {
 export function writeHandoff(handoff: Handoff): string {
   const text = stringifyMarkdown(blocksOf(handoff, LEAST_FOR_READS + Math.max(0, roomIn(handoff))));
   const expected = [...OUTLINE, ...(handoff.skills.length > 0 ? ["Suggested skills"] : []), END_MARK];
+  if (plainOutlineOf(text)?.join("\n") === expected.join("\n")) return text;
   const found = outlineOf(text);
   if (found.join("\n") !== expected.join("\n")) {
     throw new Error(`the handoff's outline came out wrong (${found.join(", ")})`);
@@ -40,6 +41,13 @@ export function replaceSection(text: string, title: string, blocks: BlockContent
   if (!section) return text;
   const { start, end } = spanOf(text, section);
   return [text.slice(0, start).trimEnd(), writeSection(title, blocks), text.slice(end)].filter(Boolean).join("\n\n");
+}
+
+/** Spares the parser, which is slow to start. Undefined if a line could hide a heading, or be one of another kind. */
+function plainOutlineOf(text: string): string[] | undefined {
+  const body = text.slice(0, -END_MARK.length);
+  if (/^ {0,3}(?:```|~~~|<|[-=]+[ \t]*$)|^ {1,3}#/m.test(body)) return undefined;
+  return [...Array.from(body.matchAll(/^##?(?:[ \t](.*)|$)/gm), ([, title = ""]) => title), END_MARK];
 }
 
 function outlineOf(text: string): string[] {
