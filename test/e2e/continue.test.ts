@@ -150,7 +150,9 @@ describe("/handoff continue", () => {
     ]);
 
     pi.tmux("kill-server");
-    await new Terminal(box, [flag, old]).shows(/The work went on in session [\da-f-]{36}/);
+    await new Terminal(box, [flag, old]).shows(
+      /The work went on in "Add CSV export to the report page", session [\da-f-]{36}/,
+    );
   });
 });
 
