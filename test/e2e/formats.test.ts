@@ -12,7 +12,7 @@ const FACTS =
   /Never touch migrations\/\.\n- Use tabs \(pinned\)[\s\S]*`src\/parser\.ts`: reads the rows[\s\S]*`old\.ts`[\s\S]*`review`/;
 
 it("reads every version 1 entry whole", () => {
-  const entries = ["first-part.jsonl", "second-part.jsonl"]
+  const entries = ["first-part.jsonl", "second-part.jsonl", "continued.jsonl"]
     .flatMap((name) => entriesOf(join(V1, name)))
     .filter((entry) => entry.type === "custom");
   expect(new Set(entries.map((entry) => entry.customType)).size).toBe(7);
@@ -34,6 +34,18 @@ it("opens version 1 sessions with their checkpoint, pins, chain and unsent text"
   expect(await second.stored("handoff-plan")).toEqual([fixture(box, "PLAN.md").trimEnd()]);
   await second.command("/handoff");
   expect(await second.handoff()).toMatch(FACTS);
+});
+
+it("starts a chain's plan from the requests in a version 1 arrival", async () => {
+  const box = await sandbox();
+  box.model.onTurn = () => ({ text: "Done.", input: 50_000 });
+  const pi = new Rpc(box, "--session", box.file(join(box.root, "s.jsonl"), fixture(box, "continued.jsonl")));
+  await pi.turn("And the README.");
+  await pi.command("/handoff auto on");
+  await pi.said(/Waiting for you/);
+  expect((await pi.stored("handoff-plan"))[0]).toMatch(
+    /Original request.*Never touch migrations.*Latest requests.*now the changelog.*And the README/s,
+  );
 });
 
 it("resumes a version 1 file by its receipt, and a version 1 parked note", async () => {

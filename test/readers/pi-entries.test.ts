@@ -13,3 +13,14 @@ it("reads the later additions to version 1 whole", () => {
     expect.arrayContaining(["log", "name", "brief", "writer", "insteadOf", "failed", "verb"]),
   );
 });
+
+it("reads a successor's tools and a switch's pending messages whole", () => {
+  const stored = entriesOf(join(import.meta.dirname, "../fixtures/v1-additions/narrowed-part.jsonl")).filter(
+    ({ type }) => type === "custom",
+  );
+  const read = stored.map(({ customType, data }) => parseEntry(customType, data));
+  expect(read).toEqual(stored.map(({ data }) => data));
+  expect(read.flatMap((data) => Object.keys(data ?? {}))).toEqual(
+    expect.arrayContaining(["tools", "withheld", "messages"]),
+  );
+});

@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { files, recordOf } from "../support/pipeline.ts";
+import { files, handoff, recordOf } from "../support/pipeline.ts";
 import { session } from "../support/session-builder.ts";
 
 const calls = (builder) => recordOf(builder).steps.filter((step) => step.kind === "call");
@@ -93,6 +94,16 @@ describe("files", () => {
     [{ path: "a", oldText: "x", newText: "z" }, { diff: "-1 x\n+1 z" }, "-1 x\n+1 z"],
   ])("gives the edit %j a diff", (args, details, diff) => {
     expect(call("edit", args, { details })).toMatchObject({ subject: "a", actions: [{ path: "a", diff }] });
+  });
+
+  it.each([
+    "*** Begin Patch\n*** Update File: a\n@@\n same\n-x\n+y\n*** Add File: b\n+z\n*** End Patch",
+    "--- a/a\n+++ b/a\n@@ -1 +1 @@\n same\n-x\n+y\n--- /dev/null\n+++ b/b\n@@ -0,0 +1 @@\n+z\n",
+  ])("gives each file of a patch its own diff", (input) => {
+    expect(call("apply_patch", { input }).actions).toMatchObject([
+      { path: "a", diff: "-x\n+y" },
+      { path: "b", diff: "+z" },
+    ]);
   });
 
   it("gives the instruction files in Pi's system prompt", () => {
@@ -248,4 +259,21 @@ describe("questions", () => {
   it("does not take a search's answer for the user's", () => {
     expect(answers("ask", { question }, { question, answer: "Never use tabs", sources: [] })).toEqual([]);
   });
+});
+
+it("makes a handoff whatever stands under the keys that it knows", async () => {
+  const keys = `action agent answer answers asyncId cancelled chain code command created cwd edits exitCode id language
+    messages options process question questions response results runs selected status task tasks text todos toolCalls`;
+  const leaf = fc.constantFrom(null, true, 0, 2, "", "start", "running", "shell", "a &", { toString: 1 });
+  const { fields } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 3 }, leaf, fc.array(tie("value"), { maxLength: 2 }), tie("fields")),
+    fields: fc.dictionary(fc.constantFrom(...keys.split(/\s+/)), tie("value"), { maxKeys: 6 }),
+  }));
+  const name = fc.constantFrom("exec", "process", "subagent", "todo", "ask", "edit", "ctx_execute");
+  const property = fc.asyncProperty(fc.array(fc.tuple(name, fields, fields), { minLength: 8 }), async (made) => {
+    const builder = session().user("Go.");
+    for (const [tool, args, details] of made) builder.tool(tool, args, { details }).custom("plan-mode", details);
+    expect(await handoff(builder)).toContain("\n## Task\n");
+  });
+  await fc.assert(property, { seed: 1, numRuns: 80 });
 });

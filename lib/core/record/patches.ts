@@ -9,6 +9,7 @@ export interface PatchedFile {
 
 const ENVELOPE_FILE = /^\*\*\* (Add|Update|Delete) File: (.+)(?:\r?\n\*\*\* Move to: (.+))?/gm;
 const UNIFIED_FILE = /^--- ([^\t\r\n]+).*\r?\n\+\+\+ ([^\t\r\n]+).*\r?\n@@/gm;
+const FILE_START = /^(?=\*\*\* \w+ File: |--- .*\r?\n\+\+\+ )/m;
 const GIT_RENAME = /^rename from (.+)\r?\nrename to (.+)/gm;
 
 /** The files of a unified diff, or of an `apply_patch` envelope. `strip` is the N of `-pN`. */
@@ -33,8 +34,16 @@ export function patchedFiles(patch: string, strip?: number): PatchedFile[] {
 
 /** What a patch does, for a reader whose tool takes one. */
 export function patchActions(patch: string): Action[] {
+  const diffs = new Map(patch.split(FILE_START).map((part) => [patchedFiles(part).at(-1)?.to, changedLines(part)]));
   return patchedFiles(patch).flatMap(({ from, to }): Action[] => {
     if (!to) return from ? [{ kind: "delete", path: from }] : [];
-    return from && from !== to ? [{ kind: "move", from, to }] : [{ kind: "write", path: to }];
+    return from && from !== to ? [{ kind: "move", from, to }] : [{ kind: "write", path: to, diff: diffs.get(to) }];
   });
+}
+
+function changedLines(part: string): string | undefined {
+  return part
+    .replace(/^--- .*\r?\n\+\+\+ .*/, "")
+    .match(/^[+-].*/gm)
+    ?.join("\n");
 }

@@ -6,7 +6,7 @@ import { IMAGES_MESSAGE } from "../../readers/pi/branch.ts";
 import type { EntryData } from "../../readers/pi/entries.ts";
 import type { Inbox } from "../session/inbox.ts";
 import type { Session } from "../session/session.ts";
-import { deliver, type Opening, putInEditor, type Sender } from "./messages.ts";
+import { deliver, type Opening, putInEditor, returnToEditor, type Sender } from "./messages.ts";
 import { clearPending } from "./pending.ts";
 import { adoptTools, narrowingNotice } from "./rights.ts";
 
@@ -48,7 +48,7 @@ export async function takeOver(next: NewContext, how: TakeOver): Promise<void> {
   const doubt = session ? doubtAboutTools(session, how.start) : UNCHECKED;
   const reason = [how.obstacle, doubt].filter(Boolean).join(" ");
   for (const warning of how.warnings) next.ui.notify(warning, "warning");
-  if (reason || how.start.kind === "editor") await holdBack(next, how, reason || how.notice);
+  if (reason || how.start.kind === "editor") await holdBack(next, session, how, reason || how.notice);
   else await begin(next, how, how.start.kind === "wait" ? undefined : how.start);
   if (session) clearPending(session);
   if (next.hasUI) return;
@@ -68,9 +68,15 @@ function doubtAboutTools(session: Session, { kind }: Start): string | undefined 
   return `${narrowingNotice(withheld)} ${isInEditor ? "The handoff is in the editor: read it, then press Enter." : "This session has the handoff: send a message to go on."}`;
 }
 
-async function holdBack(next: NewContext, { inbox, start, images }: TakeOver, notice: string): Promise<void> {
+async function holdBack(
+  next: NewContext,
+  session: Session | undefined,
+  { inbox, start, images }: TakeOver,
+  notice: string,
+): Promise<void> {
   await showImages(next, images);
   next.ui.notify(notice, "warning");
+  if (session) returnToEditor(session);
   const handoff = start.kind === "prompt" || start.kind === "editor" ? [start.text] : [];
   putInEditor(next, [...handoff, ...inbox.takeAll().map(({ text }) => text)]);
 }

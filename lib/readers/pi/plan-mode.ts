@@ -28,7 +28,7 @@ export function planStep(branch: Entry[], steps: Step[]): CallStep | undefined {
   const replies = steps.flatMap((step) => (step.kind === "reply" && step.at > at ? [step.text] : []));
   const done = new Set([...replies.join("\n").matchAll(DONE_MARK)].map(([, step]) => Number(step)));
   const items: Todo[] = (listed ?? (state.executing ? asList(state.todos) : [])).flatMap((item) =>
-    todoOf(done.has(Number(item.step)) ? { ...item, completed: true } : item),
+    todoOf(typeof item.step === "number" && done.has(item.step) ? { ...item, completed: true } : item),
   );
   return {
     kind: "call",
@@ -47,5 +47,8 @@ export function planStep(branch: Entry[], steps: Step[]): CallStep | undefined {
 }
 
 function stepsIn(approval: Entry | undefined): Fields[] {
-  return [...contentText(asFields(approval).content).matchAll(NUMBERED)].map(([, step, text]) => ({ step, text }));
+  return [...contentText(asFields(approval).content).matchAll(NUMBERED)].map(([, step, text]) => ({
+    step: Number(step),
+    text,
+  }));
 }

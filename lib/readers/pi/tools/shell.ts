@@ -18,7 +18,7 @@ export function shellAction({ name, args }: ToolCall): ShellAction | undefined {
   if (!RUNS.test(words) || ELSEWHERE.test(words) || !STARTS.test(asText(args.action))) return undefined;
   const command = args.command ?? args.cmd ?? args.argv;
   const found = Array.isArray(command)
-    ? fromArgv(command.map(String))
+    ? fromArgv(command.map((word) => (typeof word === "number" ? String(word) : asText(word))))
     : fromText(firstText(command, args.code, args.script), languageOf(args.language, words, command));
   const cwd = firstText(args.cwd, args.workdir, args.working_directory, args.workingDirectory);
   return found && { kind: "shell", ...found, cwd };
