@@ -17,7 +17,8 @@ const LEVELS: [from: number, Level][] = [
   [30, "orange"],
   [20, "yellow"],
 ];
-const BAR = { widest: 30, narrowest: 5 };
+/** At its widest it leaves room for the usual words in 80 columns, so that it does not jump there. */
+const BAR = { widest: 20, narrowest: 5 };
 
 export function levelOf(percent: number): Level {
   return LEVELS.find(([from]) => percent >= from)?.[1] ?? "calm";
