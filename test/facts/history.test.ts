@@ -42,6 +42,16 @@ describe("commits, from the log alone", () => {
     expect(commits(committed().bash(script, output, status))).toEqual([["1a2b3c4", "Add tax", push]]);
   });
 
+  it("count as pushed after a merge, and by the branch that HEAD went to", () => {
+    const builder = record()
+      .bash("git commit -m A", "[tax 1a2b3c4] A")
+      .bash("git commit -m B", "[docs 2222222] B")
+      .bash("git commit -m C", "[later 3333333] C")
+      .bash("git switch main && git merge tax && git push", SENT)
+      .bash("git switch docs && git push origin HEAD", " * [new branch]      HEAD -> docs");
+    expect(commits(builder)?.map((commit) => commit[2])).toEqual(["pushed", "pushed", "no push seen"]);
+  });
+
   it("follow an amend and a reset, and a push covers only what came before it", () => {
     const builder = committed()
       .bash(

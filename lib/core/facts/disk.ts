@@ -32,7 +32,7 @@ export interface WorkTree {
   status(): Promise<Status>;
   /** The latest commits on HEAD and on local branches, newest first, and those of `hashes` that git still has. */
   commits(hashes: string[]): Promise<GitCommit[]>;
-  filesOf(hashes: string[]): Promise<string[]>;
+  filesOf(hashes: string[], only?: "deleted"): Promise<string[]>;
   /** Some of the tracked files that git knows to have been written after `time`. */
   writtenAfter(time: number): Promise<string[]>;
   ignored(paths: string[]): Promise<string[]>;

@@ -40,9 +40,17 @@ function exactTime(second: number, object: string): number {
   return written >= second && written < second + 2000 ? written : second;
 }
 
-export async function filesOfCommits(top: string, hashes: string[]): Promise<string[]> {
+export async function filesOfCommits(top: string, hashes: string[], only?: "deleted"): Promise<string[]> {
   if (hashes.length === 0) return [];
-  const diff = ["diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--no-commit-id"];
+  const diff = [
+    "diff-tree",
+    "--stdin",
+    only ? "--diff-filter=D" : "--root",
+    "-r",
+    "-z",
+    "--name-only",
+    "--no-commit-id",
+  ];
   return gitRecords(top, diff, `${hashes.join("\n")}\n`);
 }
 

@@ -28,7 +28,7 @@ export function openWorkTree(folder: string, root: string, prefix: string = ""):
     isLinked,
     status: () => readStatus(folder, spell),
     commits: (hashes) => readCommits(folder, hashes, gitPath("objects")),
-    filesOf: async (hashes) => (await filesOfCommits(folder, hashes)).map(spell),
+    filesOf: async (hashes, only) => (await filesOfCommits(folder, hashes, only)).map(spell),
     writtenAfter: async (time) => (await writtenAfter(folder, await gitPath("index"), time)).map(spell),
     ignored: async (paths) => (await ignored(folder, paths.map(nameOf))).map(spell),
     movesSince: async (hash) => {

@@ -9,7 +9,7 @@ const COMMITTED = /^\[([^\]\n]{1,200}?) (?:\([^)\n]{1,40}\) )?([0-9a-f]{7,64})\]
 const NOT_COMMITTED =
   /^(?:nothing (?:added )?to commit|no changes added|fatal: |error: |Aborting|husky - .*fail)|\.Failed$/m;
 const SENT =
-  /^ {0,3}[+*= ]? {0,3}(?:[0-9a-f]+\.{2,3}[0-9a-f]+|\[new branch\]|\[up to date\]) +(\S+) +-> (?!origin\/|upstream\/)/gm;
+  /^ {0,3}[+*= ]? {0,3}(?:[0-9a-f]+\.{2,3}([0-9a-f]+)|\[new branch\]|\[up to date\]) +(\S+) +-> (?!origin\/|upstream\/)(\S+)/gm;
 const NOTHING_TO_SEND = /^(?:Everything up-to-date|branch '.+' set up to track)/im;
 const NOT_SENT = /^(?:fatal: |error: failed to push)|\[(?:new tag|(?:remote )?rejected)\]/m;
 
@@ -52,16 +52,24 @@ function messageOf(args: Word[], input: string | undefined): string | undefined 
   return message?.kind === "dynamic" ? /^\$\(cat <<.*\n([\s\S]*)/.exec(message.text)?.[1] : message?.text;
 }
 
-/** The local branches that a `git push` sent. "HEAD" stands for the current one. */
-export function pushedBranches(run: Run, args: Word[], output: string): string[] {
+export interface Push {
+  /** "HEAD" stands for the current one. */
+  branch: string;
+  /** The remote's branch, and the commit that it now ends in, where git printed them. */
+  to?: string;
+  tip?: string;
+}
+
+export function pushesOf(run: Run, args: Word[], output: string): Push[] {
   const parsed = splitArguments(args, { valued: "o push-option" });
   if (option(parsed, "n dry-run d delete")) return [];
-  const sent = [...output.matchAll(SENT)].map(([, branch = ""]) => branch);
+  const sent = [...output.matchAll(SENT)].map(([, tip, branch = "", to]) => ({ branch, to, tip }));
   if (sent.length > 0) return sent;
   const hasWorked = run.ran === "yes" && (run.status === "ok" || NOTHING_TO_SEND.test(output));
   if (!hasWorked || NOT_SENT.test(output)) return [];
   const named = parsed.operands
     .slice(1)
     .map(({ text, kind }) => (kind === "literal" ? text.replace(/^\+|:.*/g, "") : "HEAD"));
-  return named.length > 0 || option(parsed, "tags") ? named.filter(Boolean) : ["HEAD"];
+  const branches = named.length > 0 || option(parsed, "tags") ? named.filter(Boolean) : ["HEAD"];
+  return branches.map((branch) => ({ branch }));
 }

@@ -5,7 +5,7 @@ import { option, splitArguments } from "../shell/arguments.ts";
 import { subcommand } from "../shell/effects.ts";
 import type { Run } from "../shell/outcome.ts";
 import type { Word } from "../shell/parse.ts";
-import { announcedCommits, pushedBranches, silentCommits } from "./git-output.ts";
+import { announcedCommits, type Push, pushesOf, silentCommits } from "./git-output.ts";
 import { openedByCommands, openedByTool } from "./opened.ts";
 
 const COMMITS = /^git (?:commit|cherry-pick|revert|merge)$/;
@@ -67,7 +67,7 @@ export class History {
 
   private noteOther(run: Run, output: string): void {
     const { name, args } = subcommand(run);
-    if (name === "git push") this.push(pushedBranches(run, args, output));
+    if (name === "git push") for (const push of pushesOf(run, args, output)) this.push(push);
     if (run.ran !== "yes" || run.status === "failed") return;
     if (name === "git reset") this.reset(args);
     if (name === "git worktree") this.addWorkTree(args, this.folderOf(run));
@@ -92,12 +92,16 @@ export class History {
     this.commits.push(...commits);
   }
 
-  private push(branches: string[]): void {
-    const current = this.commits.at(-1)?.branch;
-    const sent = branches.map((branch) => (branch === "HEAD" ? current : branch));
-    for (const commit of sent.length > 0 ? this.commits : []) {
-      if (commit.branch === undefined || sent.includes(commit.branch)) commit.push = "pushed";
-    }
+  private push({ branch, to, tip }: Push): void {
+    const { commits } = this;
+    const current = commits.find((commit) => to && commit.branch === to) ?? commits.at(-1);
+    const sent = branch === "HEAD" ? current?.branch : branch;
+    // After a merge, the commit that the remote ends in may have been made on another branch.
+    const last = commits.findLastIndex(({ hash }) => hash && tip && (hash.startsWith(tip) || tip.startsWith(hash)));
+    commits.forEach((commit, index) => {
+      const leadsToTip = index <= last && commit.branch === commits[last]?.branch;
+      if (leadsToTip || commit.branch === undefined || commit.branch === sent) commit.push = "pushed";
+    });
   }
 
   private reset(args: Word[]): void {

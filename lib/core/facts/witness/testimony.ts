@@ -52,7 +52,13 @@ export async function question(
   const later = known.filter(
     ({ hash, committedAt }) => onHead.has(hash) && !own.has(hash) && committedAt > (checkedAt ?? committedAt),
   );
-  const [committed, inLater] = await Promise.all([tree.filesOf([...own]), tree.filesOf(later.map(({ hash }) => hash))]);
+  const [committed, inLater] = await Promise.all([
+    tree.filesOf([...own]),
+    tree.filesOf(
+      later.map(({ hash }) => hash),
+      "deleted",
+    ),
+  ]);
   // A file may be tracked although a pattern matches it.
   const tracked = new Set([...committed, ...(status.uncommitted ?? []).map(({ path }) => path)]);
   const ignored = new Set(ignoredPaths.filter((path) => !tracked.has(path)));
