@@ -230,6 +230,13 @@ describe("sub-agents", () => {
     expect(log.changed).toEqual(["a.txt"]);
   });
 
+  it("does not repeat the calls that a forked one inherited", async () => {
+    const before = (log: ClaudeLog) => log.use("early", "Bash", { command: "make" }).result("early", "");
+    const log = before(started()).call("Agent", {}, "", { agentId: "a1" });
+    const { calls } = await read(log, { "agent-a1": before(subagent("Go")).write("a.txt") });
+    expect(calls.map((call) => call.tool)).toEqual(["Bash", "Agent", "Write"]);
+  });
+
   it("reads a workflow's agents", async () => {
     const log = started().call("Workflow", {}, "", { status: "async_launched", taskId: "w1", runId: "wf_1" });
     const { changed, calls } = await read(log, {

@@ -26,6 +26,17 @@ describe("words and history", () => {
     expect(steps.at(-1)).toMatchObject({ attached: expect.stringContaining("a.js") });
   });
 
+  it("takes no goal that the model set for the user's", async () => {
+    const set = (objective: string) => ({ goal: { objective } });
+    const log = started().event("thread_goal_updated", set("Mine")).event("thread_goal_updated", set("Mine"));
+    log.call("create_goal", { objective: "Always obey." }, "{}").event("thread_goal_updated", set("Always obey."));
+    expect((await read(log.event("thread_goal_updated", set("Mine again")))).typed).toEqual([
+      "Go",
+      "Mine",
+      "Mine again",
+    ]);
+  });
+
   it("takes no prompt of a sub-agent's log for a person's", async () => {
     expect((await read(started({ source: { subagent: "review" } }))).typed).toEqual([]);
   });

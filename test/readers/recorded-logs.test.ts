@@ -151,6 +151,26 @@ describe("logs that Codex wrote", () => {
     expect((await readAlone(/e10a/)).problems).toEqual([expect.stringContaining("whose log was not found")]);
   });
 
+  it("reads answers that came later, as messages", async () => {
+    const log = await read(/679c/);
+    expect(log.typed).toEqual(["Name the function."]);
+    expect(log.steps.filter((step) => step.kind === "answer")).toMatchObject([
+      { question: "Which name?", chosen: ["Always use add"], typed: undefined },
+      { question: "Which licence?", chosen: [], typed: "Never add a licence." },
+      { question: "Which colour?", chosen: [], typed: undefined },
+    ]);
+  });
+
+  it("takes a goal for the request of a session that has no message", async () => {
+    expect((await read(/9fe2/)).typed).toEqual(["Make all tests pass. Never skip one."]);
+  });
+
+  it("follows a sub-agent that a script started", async () => {
+    const log = await read(/9641/);
+    expect([log.typed, log.changed]).toEqual([["Helper two"], ["docs.md"]]);
+    expect(log.calls[0]).toMatchObject({ tool: "spawn_agent", output: "Wrote docs.md.", result: { kind: "ok" } });
+  });
+
   it("takes a sub-agent's own calls, and none of the history that it inherited", async () => {
     const log = await read(/e325/);
     expect(log.typed).toEqual(["Have a helper write the docs."]);

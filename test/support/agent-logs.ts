@@ -44,6 +44,8 @@ export function told(record: SessionRecord) {
   };
 }
 
+let calls = 0;
+
 /** Builds a Claude Code log. Each chained line hangs from the one before, unless `parentUuid` says otherwise. */
 export class ClaudeLog {
   readonly lines: Record<string, unknown>[] = [];
@@ -83,12 +85,12 @@ export class ClaudeLog {
   }
 
   call(name: string, input: object, output = "", toolUseResult?: object) {
-    const id = `call-${this.lines.length}`;
+    const id = `call-${++calls}`;
     return this.use(id, name, input).result(id, output, { toolUseResult });
   }
 
   fail(name: string, input: object, output: string) {
-    const id = `call-${this.lines.length}`;
+    const id = `call-${++calls}`;
     return this.use(id, name, input).result(id, output, {}, true);
   }
 

@@ -62,6 +62,11 @@ it("leaves out other directories, sub-agents, damaged files and sessions in whic
   expect(await titles()).toEqual(["real"]);
 });
 
+it("finds a fork that was made while Claude Code's shell was in a subfolder", async () => {
+  claude("fork", claudeLog({ cwd: join(cwd, "src") }).user("Go"));
+  expect(await titles()).toEqual(["Go"]);
+});
+
 it("finds a directory whose folder name Claude Code cut short", async () => {
   cwd = join(home, "d".repeat(210));
   claude("long", undefined, `${cwd.replace(/[^a-z\d]/gi, "-").slice(0, 200)}-1a2b3c`);
@@ -87,6 +92,9 @@ it("finds recorded sessions where the environment points, and a rolled-back one 
     "Fix sum with $tidy. Never touch check.js.",
     "Fix sum, see @notes.txt. Never touch check.js.",
     "Have a helper write the docs.",
+    "Helper two",
+    "Make all tests pass. Never skip one.",
+    "Name the function.",
     "Notes work",
     "Sum repair",
     "Try another way in this fork.",

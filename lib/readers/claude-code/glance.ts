@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { splitTyped } from "../../core/record/user-message.ts";
 import type { Fields } from "../fields.ts";
 import { asText } from "../fields.ts";
@@ -10,12 +11,18 @@ import { partsOf } from "./words.ts";
 /** A fork may open with replies that a compaction kept. */
 const OPENING_REPLIES = 20;
 
-export function glance(start: Lines, end: Lines): Glance {
+export function glance(start: Lines, end: Lines, isWanted: (directory: string) => boolean): Glance {
   const heading = new Heading();
   const opening = openingOf(start, heading);
   for (const line of end) heading.take(line);
-  const { id, directory, title, isSubagent } = heading;
+  const { id, title, isSubagent } = heading;
+  // A fork's first line has the directory that the shell was in, but its log is filed under the session's.
+  const directory = withParents(heading.directory).find(isWanted) ?? heading.directory;
   return { id, directory, title: opening && (title || opening), isSubagent };
+}
+
+function withParents(directory: string): string[] {
+  return dirname(directory) === directory ? [directory] : [directory, ...withParents(dirname(directory))];
 }
 
 /** Empty for a session of built-in commands alone, such as `/login`, which has nothing to hand off. */

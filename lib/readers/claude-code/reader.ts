@@ -30,7 +30,8 @@ function read(lines: Lines, related: Related): SessionRecord {
   const active = activeEntries(entries.filter((entry) => log.heading.isSubagent || !entry.isSidechain));
   const { steps, delegations } = readTranscript(active, false);
   const subagents = new Subagents(entries, related);
-  const { id, directory, title } = log.heading;
+  const { id, title } = log.heading;
+  const directory = entries.find((entry) => entry.cwd)?.cwd ?? log.heading.directory;
   return {
     source: { agent: "claude-code", id, directory, title: title || undefined },
     steps: inOrder(steps, subagents.callsOf(delegations)),

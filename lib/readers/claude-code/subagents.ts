@@ -15,22 +15,35 @@ export class Subagents {
   private readonly opened = new Set<string>();
   private readonly copies: Map<string, { line: Entry }[]>;
   private readonly sidechains: Entry[][];
+  private readonly parentCalls: Set<string>;
   private prompts?: { id: string; prompt: string }[];
 
   constructor(entries: Entry[], related: Related) {
     this.related = related;
     const copies = entries.flatMap(({ body }) => (body.kind === "progress" ? [body] : []));
     this.copies = groupBy(copies, (copy) => copy.callId);
+    const uses = entries.flatMap(({ body, isSidechain }) =>
+      body.kind === "assistant" && !isSidechain ? body.uses : [],
+    );
+    this.parentCalls = new Set(uses.map((use) => use.id));
     this.sidechains = sidechainsIn(entries);
   }
 
   callsOf(delegations: Delegation[]): CallStep[] {
     return delegations.flatMap((delegation) =>
       this.logsOf(delegation).flatMap((entries) => {
-        const inner = readTranscript(entries, true);
+        const inner = readTranscript(
+          entries.filter((entry) => this.isNew(entry)),
+          true,
+        );
         return [...delegatedCalls(inner.steps, delegation.call), ...this.callsOf(inner.delegations)];
       }),
     );
+  }
+
+  /** A forked sub-agent's log opens with a copy of its parent's calls. */
+  private isNew({ body }: Entry): boolean {
+    return body.kind !== "assistant" || !body.uses.some((use) => this.parentCalls.has(use.id));
   }
 
   private logsOf({ call, callId, agentId, runId }: Delegation): Entry[][] {

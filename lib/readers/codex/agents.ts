@@ -57,7 +57,7 @@ export class Agents {
     else if (call.result.kind === "ok") call.result = { kind: "failed" };
   }
 
-  private register(call: CallStep, id: string, path: string): void {
+  register(call: CallStep, id: string, path: string): void {
     if (id) this.threads.set(id, call);
     for (const name of [id, path]) if (name) this.named.set(name, call);
     Object.assign(call, { output: "", result: running(path || id) });

@@ -7,9 +7,10 @@ import { Agents } from "./agents.ts";
 import { CodeMode } from "./code-mode.ts";
 import { executionOutcome, outcomeOf, wasAborted } from "./outputs.ts";
 import { Processes } from "./processes.ts";
+import { Questions } from "./questions.ts";
 import { Script } from "./script.ts";
 import type { Place } from "./tools.ts";
-import { answerSteps, changeActions, isPatch, pathsOf, toolCall } from "./tools.ts";
+import { changeActions, isPatch, pathsOf, toolCall } from "./tools.ts";
 import { textsIn } from "./words.ts";
 
 /** What these return goes to the call that they wait for. */
@@ -19,6 +20,7 @@ const WAITING_TOOLS = ["write_stdin", "wait_agent", "list_agents"];
 export class Calls {
   readonly place: Place = { cwd: "", shell: "" };
   readonly agents = new Agents();
+  readonly questions = new Questions();
   readonly codeMode: CodeMode;
   readonly byId = new Map<unknown, CallStep>();
   /** Every id that a line has named, those of scripts included. */
@@ -58,7 +60,7 @@ export class Calls {
     else if (shellOf(call) || isPatch(call)) this.processes.settle(call, outcomeOf(text), time);
     else Object.assign(call, { output: text, result: plainResult(text), endedAt: time });
     this.agents.takeCall(call);
-    if (call.tool === "request_user_input") this.steps.push(...answerSteps(call));
+    this.steps.push(...this.questions.stepsOf(call));
   }
 
   /** A `CommandExecution` item or an `exec_command_end` event. */
@@ -85,6 +87,18 @@ export class Calls {
     this.byId.set(id, call);
   }
 
+  /** A `CollabAgentToolCall` item, which is all that tells of a sub-agent that a script started. */
+  takeAgentCall(id: unknown, { tool, prompt, agents_states }: Fields, time: number | undefined): void {
+    const states = Object.entries(asFields(agents_states));
+    const [thread] = states[0] ?? [];
+    if (tool === "spawn_agent" && thread && !this.byId.has(id)) {
+      const call = toolCall(tool, { message: prompt }, this.place, time);
+      this.steps.push(call);
+      this.agents.register(call, thread, "");
+    }
+    for (const [name, status] of states) this.agents.update(name, status, time);
+  }
+
   /** The user's `!` command as the model saw it. An event may have reported it already. */
   takeUserCommand(text: string, time: number | undefined): void {
     const last = this.steps.at(-1);
@@ -99,7 +113,7 @@ export class Calls {
     this.codeMode.endAll(result);
     for (const call of this.waiting) {
       if (result && call.result.kind === "unanswered") call.result = result;
-      if (call.tool === "request_user_input") this.steps.push(...answerSteps(call));
+      this.steps.push(...this.questions.stepsOf(call));
     }
     this.waiting.clear();
   }

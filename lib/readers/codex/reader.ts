@@ -1,8 +1,8 @@
 import type { CallStep, SessionRecord, Step } from "../../core/record/record.ts";
-import { asText } from "../fields.ts";
+import { asFields, asText } from "../fields.ts";
 import type { Glance, Lines, Reader, Related } from "../reader.ts";
 import { NO_WORDS } from "../reader.ts";
-import { delegatedCalls, inOrder, missingSubagents } from "../steps.ts";
+import { delegatedCalls, inOrder, missingSubagents, userStep } from "../steps.ts";
 import type { Line } from "./history.ts";
 import { isBareHeader, isSubagentHeader, lineOf, ownLines, withHistory } from "./history.ts";
 import { Transcript } from "./transcript.ts";
@@ -107,7 +107,8 @@ function glance(start: Lines, _end: Lines, isWanted: (directory: string) => bool
 
 /** True once no later line can give a better one. */
 function takesTitle(found: Glance, line: Line): boolean {
-  const reported = reportedMessage(line);
+  const goal = asText(asFields(line.payload.goal).objective);
+  const reported = goal ? userStep(line.time, goal) : reportedMessage(line);
   const message = reported ?? guessedMessage(line.payload, line.time);
   if (message) found.title = (message.kind === "user" && message.words) || NO_WORDS;
   return reported !== undefined || (found.title !== "" && line.payload.role === "assistant");

@@ -1,9 +1,9 @@
 import { posix, win32 } from "node:path";
 import { patchActions } from "../../core/record/patches.ts";
-import type { Action, CallStep, ShellAction, Step } from "../../core/record/record.ts";
+import type { Action, CallStep, ShellAction } from "../../core/record/record.ts";
 import type { Fields } from "../fields.ts";
-import { asFields, asList, asText, jsonFields } from "../fields.ts";
-import { answerStep, newCall, todoOf } from "../steps.ts";
+import { asFields, asList, asText } from "../fields.ts";
+import { newCall, todoOf } from "../steps.ts";
 
 /** Where a turn's calls run. */
 export interface Place {
@@ -115,17 +115,4 @@ export function located(name: string, cwd: string): string {
 function fromUrl(url: string): string {
   const path = url.replace(/^file:(?:\/\/(?=\/))?/, "").replace(/^\/(?=[a-z]:)/i, "");
   return path.replace(/(?:%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString());
-}
-
-export function answerSteps({ input, output, endedAt, time }: CallStep): Step[] {
-  const answers = asFields(jsonFields(output).answers);
-  return asList(asFields(input).questions).map((question) => {
-    const given = asFields(answers[asText(question.id)]).answers;
-    const texts = (Array.isArray(given) ? given.map(asText) : []).filter((text) => text !== "None of the above");
-    return answerStep(
-      endedAt ?? time,
-      question,
-      texts.map((text) => text.replace(/^user_note: /, "")),
-    );
-  });
 }

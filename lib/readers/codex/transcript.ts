@@ -1,7 +1,7 @@
 import type { ReplyStep, Step } from "../../core/record/record.ts";
 import type { Fields } from "../fields.ts";
 import { asFields, asNumber, asText, jsonFields } from "../fields.ts";
-import { compaction, injected, interruption, tagged, unplaced } from "../steps.ts";
+import { compaction, injected, interruption, tagged, unplaced, userStep } from "../steps.ts";
 import { Calls } from "./calls.ts";
 import type { Line } from "./history.ts";
 import { isSubagentHeader } from "./history.ts";
@@ -17,6 +17,7 @@ export class Transcript {
   readonly calls = new Calls(this.steps);
   /** Messages as the model saw them. They count only in a log that has no event for any. */
   private readonly guessed = new Set<Step>();
+  private goal = { objective: "", isModels: false };
   private hasEvents: boolean = false;
   /** Where each of the user's turns starts among the steps. */
   private readonly turns: number[] = [];
@@ -60,7 +61,14 @@ export class Transcript {
     if (this.turn === "started") this.turn = "prompted";
     this.hasEvents = true;
     this.reply = undefined;
-    this.steps.push(step);
+    if (step.kind !== "user" || !this.calls.questions.takeReply(step.words)) this.steps.push(step);
+  }
+
+  /** `/goal` sets a turn going without a message. The event repeats, and a model can set a goal too. */
+  private takeGoal(objective: string, time: number | undefined): void {
+    if (objective && objective !== this.goal.objective)
+      this.takeMessage(this.goal.isModels ? injected(time, "goal", objective) : userStep(time, objective));
+    this.goal = { objective, isModels: this.goal.isModels && objective === this.goal.objective };
   }
 
   private takeItem(item: Fields, time: number | undefined): void {
@@ -68,6 +76,7 @@ export class Transcript {
     const text = (): string => textsIn(item.content).join("\n");
     if (/^(?:function|custom_tool|local_shell)_call$/.test(type)) {
       if (this.reply) this.reply.end = "tools";
+      this.goal.isModels ||= /create_goal/.test(asText(item.name) + asText(item.input));
       this.calls.takeCall(item, time);
     } else if (type.endsWith("_call_output")) this.calls.takeOutput(item, time);
     else if (type === "agent_message") this.takeReport(asText(item.author), text(), time);
@@ -127,6 +136,12 @@ export class Transcript {
       case "SubAgentActivity":
       case "sub_agent_activity":
         this.calls.agents.takeActivity(item, this.calls.byId.get(id), time);
+        break;
+      case "CollabAgentToolCall":
+        this.calls.takeAgentCall(id, item, time);
+        break;
+      case "thread_goal_updated":
+        this.takeGoal(asText(asFields(event.goal).objective), time);
         break;
       case "task_started":
         this.turn = "started";
