@@ -45,7 +45,9 @@ export class Calls {
     this.jobs.takeCall(call, use);
     this.placeShell(call, entry, messageId, found);
     this.noteDelegation(call, use.id, found);
-    return [call, ...saidThrough(use, found, endedAt ?? entry.time)];
+    const said = saidThrough(use, found, endedAt ?? entry.time);
+    // The answers tell all that a question's call does.
+    return said[0]?.kind === "answer" ? said : [call, ...said];
   }
 
   private placeShell(call: CallStep, { cwd }: Entry, messageId: string, found: ToolResult | undefined): void {

@@ -13,8 +13,8 @@ import type { Place } from "./tools.ts";
 import { changeActions, isPatch, pathsOf, toolCall } from "./tools.ts";
 import { textsIn } from "./words.ts";
 
-/** What these return goes to the call that they wait for. */
-const WAITING_TOOLS = ["write_stdin", "wait_agent", "list_agents"];
+/** What these return goes to the call that they wait for, or into answers. */
+const NO_STEPS = ["write_stdin", "wait_agent", "list_agents", "request_user_input", "request_user_input_async"];
 
 /** Pairs calls with their outputs and with the events that report on them, and adds them to `steps`. */
 export class Calls {
@@ -47,7 +47,7 @@ export class Calls {
     const call = toolCall(name, input, this.place, time);
     this.byId.set(id, call);
     this.waiting.add(call);
-    if (!WAITING_TOOLS.includes(name)) this.steps.push(call);
+    if (!NO_STEPS.includes(name)) this.steps.push(call);
   }
 
   takeOutput({ call_id, output }: Fields, time: number | undefined): void {
