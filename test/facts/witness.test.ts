@@ -144,6 +144,20 @@ describe("a check that passed", () => {
     expect(text).toContain(": passed, stale (files changed since)\n- Flaky on Fridays.\n");
   });
 
+  it.each([
+    ["with extended flags", ["update-index", "--skip-worktree", ".gitignore"]],
+    ["of version 4", ["update-index", "--index-version=4"]],
+    ["that is split", ["update-index", "--split-index"]],
+  ])("is stale after a committed edit, with an index %s", async (_layout, args) => {
+    const project = checked();
+    project.commit("Before the edit", project.after);
+    project.git(...args);
+    expect((await project.handoff()).stale).toEqual([false]);
+    later(project).commit("Mine", project.after + 5000);
+    project.git(...args);
+    expect((await project.handoff()).stale).toEqual([true]);
+  });
+
   it("is stale after an edit made while the model wrote", async () => {
     const project = checked();
     const writeStory = async () => later(project) && { kind: "failed", cause: "down" };

@@ -3,10 +3,9 @@ import type { WorkTree } from "../../core/facts/disk.ts";
 import { isInside } from "../../core/text/paths.ts";
 import { entryAt } from "../entries.ts";
 import { filesOfCommits, movesSince, readCommits, readStashes } from "./commits.ts";
+import { writtenAfter } from "./index-times.ts";
 import { git, gitRecords } from "./run.ts";
 import { readStatus } from "./status.ts";
-
-const MAX_WRITTEN = 200;
 
 /**
  * `folder` is its top on this machine. The session spells its subfolder `prefix` as `root`,
@@ -37,19 +36,6 @@ export function openWorkTree(folder: string, root: string, prefix: string = ""):
     },
     stashes: async () => (await readStashes(folder)).map((stash) => ({ ...stash, files: stash.files.map(spell) })),
   };
-}
-
-/** The index holds the time of every tracked file, which spares us a look at each. */
-async function writtenAfter(folder: string, index: string, time: number): Promise<string[]> {
-  if ((entryAt(index)?.modifiedAt ?? 0) <= time) return [];
-  const listing = await git(folder, ["ls-files", "--debug", "-z"]).catch(() => "");
-  const later: { at: number; modifiedAt: number }[] = [];
-  for (const match of listing.matchAll(/\0 {2}ctime: .*\n {2}mtime: (\d+):(\d+)/g)) {
-    const modifiedAt = Number(match[1]) * 1000 + Number(match[2]) / 1e6;
-    if (modifiedAt > time) later.push({ at: match.index, modifiedAt });
-  }
-  const latest = later.sort((a, b) => b.modifiedAt - a.modifiedAt).slice(0, MAX_WRITTEN);
-  return latest.map(({ at }) => listing.slice(listing.lastIndexOf("\n", at) + 1, at));
 }
 
 /** By the patterns alone: with the index, git would go through all of it for each name. */
