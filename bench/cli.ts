@@ -7,7 +7,7 @@ import { SESSIONS } from "../test/support/shared-sessions.ts";
 import { generatedLog } from "./generated-logs.ts";
 import { type Figure, mb, median, ms, sideBySide, timed } from "./measure.ts";
 
-const HANDNOTE = join(PACKAGE, "dist/handnote.js");
+const HANDNOTE = join(PACKAGE, "dist/handnote.cjs");
 const BYTES = 3_000_000;
 /** The public log of each agent that is nearest to that size. */
 const PUBLIC_LOGS = ["before-compaction", "claude-code/windows", "codex-cli/code-mode"];

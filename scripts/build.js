@@ -8,15 +8,16 @@ import { build } from "rolldown";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
-/** One bundle loads in a fraction of the time that its hundreds of modules take. */
-async function bundle() {
-  const { output } = await build({
-    input: { index: "lib/index.ts", handnote: "lib/cli/handnote.ts" },
+/** One file loads in a fraction of the time that its hundreds of modules take. */
+async function bundle(input, output, define) {
+  const built = await build({
+    input,
     platform: "node",
-    transform: { target: "node20" },
-    output: { dir: "dist", comments: false },
+    transform: { target: "node20", define },
+    treeshake: { moduleSideEffects: "no-external" },
+    output: { dir: "dist", comments: false, ...output },
   });
-  return output.flatMap((chunk) => chunk.moduleIds ?? []);
+  return built.output[0];
 }
 
 function licences(modules) {
@@ -29,6 +30,12 @@ function licences(modules) {
 }
 
 rmSync("dist", { recursive: true, force: true });
-writeFileSync("dist/BUNDLED-LICENCES.txt", licences(await bundle()).join("\n\n"));
-chmodSync("dist/handnote.js", 0o755);
+const library = await bundle("lib/index.ts");
+// CommonJS starts sooner than an ES module, and its bytecode can be kept.
+const script = { format: "cjs", dynamicImportInCjs: false };
+const command = await bundle("lib/cli/main.ts", { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
+const define = { BUNDLE_NAME: JSON.stringify(command.fileName) };
+await bundle("lib/cli/launch.ts", { ...script, entryFileNames: "handnote.cjs" }, define);
+chmodSync("dist/handnote.cjs", 0o755);
+writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command.moduleIds]).join("\n\n"));
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { constants } from "node:os";
 import { AGENT_NAMES } from "../core/record/record.ts";
 import { countRedactions } from "../core/text/redact.ts";
@@ -12,12 +13,15 @@ import { startAgent } from "./start-agent.ts";
 import { print, say, showProgress } from "./terminal.ts";
 
 const JSON_VERSION = 1;
+const LARGE_LOG_BYTES = 10_000_000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Gives the exit status. */
 export async function handOff(command: HandoffCommand): Promise<number> {
   const log = await findLog(command.source, process.cwd());
   say(`${AGENT_NAMES[log.agent]} session ${shortId(log.id)}, ${age(log.modified)}${log.title && `: ${log.title}`}`);
+  // V8 would let the garbage grow to more than the log itself.
+  if (statSync(log.path).size > LARGE_LOG_BYTES) (await import("node:v8")).setFlagsFromString("--optimize-for-size");
   const session = await readSession(log.path);
   const stop = new AbortController();
   const handoff = await write(session, command, stop);

@@ -6,10 +6,13 @@ import { HELP } from "./help.ts";
 import { list } from "./list.ts";
 import { print, say } from "./terminal.ts";
 
-/** Gives the exit status. */
-export async function main(args: string[]): Promise<number> {
+/** Gives the exit status. `afterHandoff` is called once most of the code has run. */
+export async function main(args: string[], afterHandoff?: () => void): Promise<number> {
   try {
-    return await run(parseCommand(args, process.env.HANDNOTE_WRITER));
+    const command = parseCommand(args, process.env.HANDNOTE_WRITER);
+    const status = await run(command);
+    if (command.kind === "handoff") afterHandoff?.();
+    return status;
   } catch (error) {
     if (error instanceof UsageError) {
       say(`${error.message} See handnote --help.`);

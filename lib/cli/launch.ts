@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+// The installed command. It runs the bundle of main.ts, and keeps V8's bytecode beside it, as Python keeps a .pyc.
+// Compiling is a fifth of a run, and Node's own compile cache leaves out the functions that V8 compiles late.
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import { Script } from "node:vm";
+import type * as Main from "./main.ts";
+
+/** Set by the build. It holds a hash, since V8 would take the bytecode of any source of the same length. */
+declare const BUNDLE_NAME: string;
+
+const bundle = fileURLToPath(new URL(BUNDLE_NAME, import.meta.url));
+const cache = `${bundle}.${process.version}-${process.arch}.cache`;
+
+/** The cache only saves time. It may be missing, and its folder read-only. */
+function ifPossible<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+const source = `(function (exports, require, __filename) {${readFileSync(bundle, "utf8")}\n})`;
+const script = new Script(source, { filename: bundle, cachedData: ifPossible(() => readFileSync(cache)) });
+const loaded = {} as typeof Main;
+script.runInThisContext()(loaded, createRequire(bundle), bundle);
+
+function keepBytecode(): void {
+  writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true });
+  renameSync(`${cache}.${process.pid}`, cache);
+}
+
+void loaded
+  .main(process.argv.slice(2), () => script.cachedDataRejected === false || ifPossible(keepBytecode))
+  .then((status) => {
+    process.exitCode = status;
+  });
