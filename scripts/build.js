@@ -14,7 +14,7 @@ async function bundle(input, output, define) {
     input,
     platform: "node",
     transform: { target: "node20", define },
-    treeshake: { moduleSideEffects: "no-external" },
+    treeshake: { moduleSideEffects: (id, isExternal) => !isExternal || id === "node:child_process" },
     output: { dir: "dist", comments: false, ...output },
   });
   return built.output[0];

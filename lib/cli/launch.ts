@@ -1,9 +1,13 @@
 #!/usr/bin/env node
 // The installed command. It runs the bundle of main.ts, and keeps V8's bytecode beside it, as Python keeps a .pyc.
 // Compiling is a fifth of a run, and Node's own compile cache leaves out the functions that V8 compiles late.
+
+// Loaded ahead of the flag below, after which V8 turns down the bytecode of Node's own modules.
+import "node:child_process";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import type * as Main from "./main.ts";
 
@@ -21,6 +25,9 @@ function ifPossible<T>(action: () => T): T | undefined {
     return undefined;
   }
 }
+
+// Otherwise each of our hundreds of patterns is compiled twice: for an interpreter, and then to machine code.
+setFlagsFromString("--regexp-tier-up-ticks=0");
 
 const source = `(function (exports, require, __filename) {${readFileSync(bundle, "utf8")}\n})`;
 const script = new Script(source, { filename: bundle, cachedData: ifPossible(() => readFileSync(cache)) });

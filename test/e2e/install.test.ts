@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, type TestContext } from "vitest";
 import { sandbox, smallSession } from "../support/e2e.ts";
 import { nodeBinary, run } from "../support/programs.ts";
@@ -66,8 +66,11 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
 
   async function expectCommand(box: Sandbox, handnote: string) {
     expect(await run(box, handnote, "--version")).toEqual({ status: 0, stdout: `${registry.version}\n`, stderr: "" });
-    const { stdout, stderr } = await run(box, handnote);
-    expect(stdout, stderr).toMatch(/^## Context[\s\S]*Never touch migrations[\s\S]*`b\.ts`/);
+    const first = await run(box, handnote);
+    expect(first.stdout, first.stderr).toMatch(/^## Context[\s\S]*Never touch migrations[\s\S]*`b\.ts`/);
+    const dist = dirname(realpathSync(resolve(box.project, handnote)));
+    expect(readdirSync(dist).filter((name) => name.endsWith(".cache"))).toHaveLength(1);
+    expect((await run(box, handnote)).stdout).toBe(first.stdout);
   }
 
   const sources = [
