@@ -108,6 +108,15 @@ it("ends a carried failure of a command that only the model called a check", asy
   expect(checks(next.bash("node smoke.js"))).toEqual(["node smoke.js: passed"]);
 });
 
+it.each(["DB_PASSWORD=hunter2 npm test", `pytest -k '${"refund or ".repeat(40)}total'`])(
+  "ends a carried failure that a handoff does not spell in full: %#",
+  async (command) => {
+    const next = record().user(await handoff(record().user("Go").bash(command, "", 1)));
+    expect(checks(next)).toHaveLength(1);
+    expect(checks(next.bash(command))).toEqual([`${command}: passed`]);
+  },
+);
+
 it("takes the newer of two handoffs' word on a check", async () => {
   const [failed, passed] = await Promise.all(
     [1, 0].map((status) => handoff(record().user("Go").bash("mypy", "", status))),

@@ -10,7 +10,7 @@ const MAX_SCOPES = 100;
 
 /** The runs met so far on a walk from the newest to the oldest. They replace what they repeat or cover. */
 export class LaterRuns {
-  /** The checks that newer handoffs list, as they spell them. */
+  /** The later runs, and the checks of newer handoffs, as a handoff spells them. */
   readonly listed = new Set<string>();
   private readonly repeated = new Set<string>();
   private readonly attempted = new Set<string>();

@@ -79,6 +79,7 @@ function unreplaced(checks: RanCommand[], call: ShellCall, later: LaterRuns, pat
         (command) => later.replaces(command) || (result !== "failed" && later.wasAttempted(command)),
       );
       for (const command of commands) later.add(command, result === "unknown" && command.ran === "maybe");
+      if (commands.some(({ ran }) => ran === "yes")) later.listed.add(paths.hideHome(label(commands, paths)));
       const [only] = commands;
       if (only && commands.length === 1 && (result === "passed" || result === "failed")) {
         later.addWider(only.check?.scope);
