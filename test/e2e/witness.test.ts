@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { expect, it } from "vitest";
 import { inTurn, needs, Rpc, sandbox, section, smallSession, Terminal, until } from "../support/e2e.ts";
 
@@ -32,6 +32,19 @@ it("lists what a script changed and committed, and marks a reused check stale af
   box.file("api/types.ts", "broken in the editor");
   expect(section(await copy(), "### Checks")).toBe("- `npm test`: passed, stale (files changed since)");
   expect(box.model.requests).toHaveLength(requests);
+});
+
+it("names the cause when the project's directory was deleted under it", async () => {
+  const box = await sandbox();
+  const pi = new Rpc(box, ...box.session(smallSession()));
+  await pi.command("/handoff status");
+  rmSync(box.project, { recursive: true });
+  await pi.command("/handoff:copy");
+  expect(await pi.handoff()).toContain("- Git: the directory no longer exists");
+  await pi.command("/handoff save");
+  expect(pi.notices.at(-1)).toMatch(/no longer exists: it was deleted or moved/);
+  await pi.command("/handoff park");
+  expect(pi.notices.at(-1)).toContain("directory no longer exists");
 });
 
 it.for([

@@ -167,6 +167,15 @@ describe("a check that passed", () => {
 });
 
 describe("where the work is", () => {
+  it("is not in a worktree that the session only looked into while someone else worked there", async () => {
+    const project = new Project("a.md");
+    project.git("worktree", "add", "-b", "other", "../other");
+    project.session.bash("git -C ../other log").bash("npm test");
+    project.file("../other/a.md", project.during);
+    const { repository, files } = await project.handoff();
+    expect([repository.includes("worktree"), files]).toEqual([false, {}]);
+  });
+
   it.each(["../docs", ".worktrees/docs"])("names the worktree %s and its branch", async (folder) => {
     const project = new Project("a.md");
     project.git("worktree", "add", "-b", "docs/v3", folder);

@@ -109,7 +109,7 @@ function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): 
   const exitCode = call.result.kind === "failed" ? call.result.exitCode : undefined;
   const runs = workspace.shells.run(action, ending, call.output, exitCode);
   const speaker = onlySpeaker(runs);
-  workspace.history.noteScript(runs, call.output);
+  workspace.history.noteScript(runs, call);
   const commands = runs.flatMap((run) => {
     const before = tracker.changes;
     applyRun(run, call.output, run === speaker, workspace);

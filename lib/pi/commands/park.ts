@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { fileProblem } from "../../system/files.ts";
 import { queueCheckpoint } from "../checkpoint/queue.ts";
@@ -9,8 +10,9 @@ import type { CommandHost } from "./command.ts";
 export async function run({ session }: CommandHost, request: CommandRequest): Promise<void> {
   const { checkpoint, summary } = await queueCheckpoint(session, { ...request, verb: "park" });
   const replaced = await parkNote(session.ctx.cwd, checkpoint.text).catch(async (error) => {
+    const cause = existsSync(session.ctx.cwd) ? fileProblem(error) : "this session's directory no longer exists";
     throw new UserFacingError(
-      `Could not park the handoff: ${fileProblem(error)}. ${await stillInSession(session, checkpoint, "park")}`,
+      `Could not park the handoff: ${cause}. ${await stillInSession(session, checkpoint, "park")}`,
     );
   });
   const older = replaced ? " It replaced an earlier note, which /handoff resume still offers." : "";

@@ -24,6 +24,11 @@ export async function handoffFolder(ctx: ExtensionContext, directory: string): P
 
 /** Also where a symbolic link is on the way. `path` need not exist yet. */
 export async function staysInside(root: string, path: string): Promise<boolean> {
+  if (!existsSync(root)) {
+    throw new UserFacingError(
+      `The project's directory, ${root}, no longer exists: it was deleted or moved. Restore it, or use /handoff:copy.`,
+    );
+  }
   let existing = path;
   while (!existsSync(existing)) existing = dirname(existing);
   return isWithin(await realpath(root), await realpath(existing));

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text/text.ts";
 
+const MAX_SUBSTRING = 8;
+
 interface Index {
   /** How many of `added` it has taken in. */
   seen: number;
@@ -25,22 +27,27 @@ export class NameIndex {
     const expression = new RegExp(`^${escapeRegExp(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".")}$`);
     const pieces = pattern.split(/[*?]/);
     const [start, end] = [pieces[0]?.length ?? 0, pieces.at(-1)?.length ?? 0];
-    // Patterns whose fixed ends have the same lengths share one index.
+    // Patterns whose fixed parts have the same lengths share one index: of a name's ends, or else of its substrings.
     const ends = (name: string): string => name.slice(0, start) + name.slice(name.length - end);
+    const middle = pieces
+      .reduce((longest, piece) => (piece.length > longest.length ? piece : longest))
+      .slice(0, MAX_SUBSTRING);
+    const substrings = (name: string): string[] =>
+      name.split("").map((_letter, at) => name.slice(at, at + middle.length));
     const found =
       start + end > 0
-        ? this.bucket(`${start} ${end}`, ends, ends(pattern))
-        : this.bucket(pattern, (name) => String(expression.test(name)), "true");
+        ? this.bucket(`${start} ${end}`, (name) => [ends(name)], ends(pattern))
+        : this.bucket(`${middle.length}`, substrings, middle);
     for (const path of found) if (!this.paths.has(path)) found.delete(path);
     return [...found].filter((path) => expression.test(posix.basename(path)));
   }
 
-  private bucket(name: string, keyOf: (name: string) => string, key: string): Set<string> {
+  private bucket(name: string, keysOf: (name: string) => string[], key: string): Set<string> {
     const index: Index = this.indexes.get(name) ?? { seen: 0, buckets: new Map() };
     this.indexes.set(name, index);
     for (const path of this.added.slice(index.seen)) {
-      const own = keyOf(posix.basename(path));
-      index.buckets.set(own, (index.buckets.get(own) ?? new Set<string>()).add(path));
+      for (const own of keysOf(posix.basename(path)))
+        index.buckets.set(own, (index.buckets.get(own) ?? new Set<string>()).add(path));
     }
     index.seen = this.added.length;
     return index.buckets.get(key) ?? new Set();

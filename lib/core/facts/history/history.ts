@@ -15,8 +15,8 @@ export class History {
   readonly commits: Commit[] = [];
   /** The branch of each worktree that it added, by folder. */
   readonly workTrees = new Map<string, string | undefined>();
-  /** Where its commands ran. */
-  readonly folders = new Set<string>();
+  /** The calls whose commands ran in each folder. */
+  readonly folders = new Map<string, CallStep[]>();
   private readonly links = new Map<string, Opened>();
   private readonly paths: Paths;
 
@@ -41,10 +41,11 @@ export class History {
     this.open(openedByTool(call));
   }
 
-  noteScript(runs: Run[], output: string): void {
+  noteScript(runs: Run[], call: CallStep): void {
+    const { output } = call;
     const ran = runs.filter((run) => run.ran !== "no");
     this.open(openedByCommands(ran, output));
-    for (const run of ran) if (!run.printsOwnErrors) this.folders.add(this.folderOf(run) ?? this.paths.root);
+    for (const run of ran) if (!run.printsOwnErrors) this.noteFolder(this.folderOf(run) ?? this.paths.root, call);
     const committing = ran.filter((run) => COMMITS.test(subcommand(run).name));
     const announced = committing.length > 0 ? announcedCommits(output) : [];
     const madeBy = (run: Run): Commit[] => {
@@ -57,6 +58,12 @@ export class History {
       if (committing.includes(run)) this.commit(run.args, madeBy(run));
       else this.noteOther(run, output);
     }
+  }
+
+  private noteFolder(folder: string, call: CallStep): void {
+    const calls = this.folders.get(folder) ?? [];
+    calls.push(call);
+    this.folders.set(folder, calls);
   }
 
   private folderOf(run: Run): string | null {

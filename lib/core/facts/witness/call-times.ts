@@ -20,12 +20,12 @@ export class CallTimes {
   private readonly all: Span[];
   private readonly writing: Span[];
 
-  constructor(steps: Step[]) {
+  constructor(steps: Step[], counts: (call: CallStep) => boolean = () => true) {
     const times = steps.flatMap((step) => step.time ?? []);
     this.start = times[0] ?? Number.POSITIVE_INFINITY;
     const answered = new Set(steps.flatMap((step) => (step.kind === "answer" ? (step.time ?? []) : [])));
     const spans = steps.flatMap((step, index) => {
-      if (step.kind !== "call" || step.time === undefined || step.result.kind === "blocked") return [];
+      if (step.kind !== "call" || step.time === undefined || step.result.kind === "blocked" || !counts(step)) return [];
       // While a question waits, it is the user who works.
       if (step.actions.length === 0 && answered.has(step.endedAt ?? step.time)) return [];
       return [{ ...spanOf(step, step.time, steps, index), stashes: STASHES.test(shellOf(step)?.script ?? "") }];

@@ -3,8 +3,8 @@ import type { Correction } from "../files/file-tracker.ts";
 import { nearest, type Questions, type Testimony } from "./testimony.ts";
 
 /** Where a work tree knows better than the log what became of a file. */
-export function corrections(testimony: Testimony, questions: Questions): [string, Correction][] {
-  const { status, logged, committed } = testimony;
+export function corrections(testimony: Testimony): [string, Correction][] {
+  const { questions, status, logged, committed } = testimony;
   const dirty = new Set(status.uncommitted?.map(({ path }) => path));
   const inCommit = new Set(committed);
   return [...new Set([...logged.keys(), ...inCommit, ...dirty])].flatMap((path): [string, Correction][] => {

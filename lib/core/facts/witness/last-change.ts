@@ -1,10 +1,11 @@
-import { nearest, type Questions, type Testimony } from "./testimony.ts";
+import { nearest, type Testimony } from "./testimony.ts";
 
 /** Saving a note also stamps the folder that it, or its new folder, goes into. */
 const SAME_MOMENT = 1000;
 
 /** The time of a work tree's last change since `checkedAt`, by anyone, or else 0. */
-export function lastChange(testimony: Testimony, { disk, checkedAt }: Questions): number {
+export function lastChange(testimony: Testimony): number {
+  const { disk, checkedAt } = testimony.questions;
   if (checkedAt === undefined) return 0;
   const { status, logged, committed, rewritten, watched } = testimony;
   const dirty = status.uncommitted?.map(({ path }) => path) ?? [];

@@ -17,6 +17,7 @@ export interface Questions {
 
 /** What one work tree has to say. */
 export interface Testimony {
+  questions: Questions;
   tree: WorkTree;
   status: Status;
   /** What the log says of the files in it. */
@@ -38,8 +39,7 @@ export async function question(
   questions: Questions,
 ): Promise<Testimony> {
   const { times, commits: loggedCommits, checkedAt } = questions;
-  const changed = [...logged].flatMap(([path, state]) => (state === "changed" || state === "deleted" ? [path] : []));
-  const asked = checkedAt === undefined ? [] : changed.slice(-MAX_ASKED);
+  const asked = checkedAt === undefined ? [] : changedIn(logged).slice(-MAX_ASKED);
   const [status, known, written, ignoredPaths] = await Promise.all([
     tree.status(),
     tree.commits(loggedCommits.flatMap(({ hash }) => hash ?? [])),
@@ -63,11 +63,27 @@ export async function question(
   const tracked = new Set([...committed, ...(status.uncommitted ?? []).map(({ path }) => path)]);
   const ignored = new Set(ignoredPaths.filter((path) => !tracked.has(path)));
   const watched = asked.filter((path) => !ignored.has(path));
-  return { tree, status, logged, known, commits, committed, rewritten: [...written, ...inLater], ignored, watched };
+  return {
+    questions,
+    tree,
+    status,
+    logged,
+    known,
+    commits,
+    committed,
+    rewritten: [...written, ...inLater],
+    ignored,
+    watched,
+  };
+}
+
+export function changedIn(states: Iterable<[string, FileState]>): string[] {
+  return [...states].flatMap(([path, state]) => (state === "changed" || state === "deleted" ? [path] : []));
 }
 
 /** The log may come from another machine or clone. Then this work tree knows nothing of the session. */
-export function holdsSession({ status, logged, commits }: Testimony, { disk, times }: Questions): boolean {
+export function holdsSession({ questions, status, logged, commits }: Testimony): boolean {
+  const { disk, times } = questions;
   if (!status.uncommitted) return false;
   const dirty = new Set(status.uncommitted.map(({ path }) => path));
   const expected = [...logged].flatMap(([path, state]) => (state === "changed" || state === "read" ? [path] : []));

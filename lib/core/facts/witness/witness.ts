@@ -1,18 +1,12 @@
 import type { Check } from "../../document/sections/checks.ts";
-import type { FileState } from "../../document/sections/files.ts";
-import type { OtherTree, Repository } from "../../document/sections/repository.ts";
-import { isInside } from "../../text/paths.ts";
-import { countRedactions } from "../../text/redact.ts";
 import type { SessionFacts } from "../collect-facts.ts";
-import type { Disk, WorkTree } from "../disk.ts";
-import type { Correction } from "../files/file-tracker.ts";
+import type { Disk } from "../disk.ts";
 import { CallTimes } from "./call-times.ts";
 import { corrections } from "./changed-files.ts";
-import { mergeCommits } from "./commits.ts";
 import { lastChange } from "./last-change.ts";
-import { holdsSession, type Questions, question, type Testimony } from "./testimony.ts";
-
-const MAX_OTHER_TREES = 8;
+import { repositoryOf } from "./repository.ts";
+import { changedIn, holdsSession, type Questions, question } from "./testimony.ts";
+import { filesByTree, visitsTo, workIn } from "./trees.ts";
 
 export interface WitnessedFacts extends SessionFacts {
   /** When a file last changed on disk, if that was after a check. Otherwise 0. */
@@ -37,17 +31,20 @@ export async function witness(
     checkedAt: checkTimes.length > 0 ? Math.min(...checkTimes) : undefined,
   };
   const all = await Promise.all(
-    [...filesByTree(facts, disk)].map(([tree, logged]) => question(tree, logged, questions)),
+    [...filesByTree(facts, disk)].map(([tree, logged], index) => {
+      const isVisited = index > 0 && changedIn(logged).length === 0;
+      return question(tree, logged, isVisited ? { ...questions, times: visitsTo(tree, facts) } : questions);
+    }),
   );
-  const speaking = all.filter((testimony) => holdsSession(testimony, questions));
+  const speaking = all.filter(holdsSession);
 
-  const corrected = new Map(speaking.flatMap((testimony) => corrections(testimony, questions)));
+  const corrected = new Map(speaking.flatMap(corrections));
   const others = speaking.filter((testimony) => testimony !== all[0]);
   const worked = new Map(
     others.map((other) => [other, workIn(other, corrected, all)] as const).filter(([, files]) => files.length > 0),
   );
   const relevant = speaking.filter((testimony) => testimony === all[0] || worked.has(testimony));
-  const changedAt = Math.max(0, ...relevant.map((testimony) => lastChange(testimony, questions)));
+  const changedAt = Math.max(0, ...relevant.map(lastChange));
   const { count: changes, at: changedInStep } = workspace.tracker.changesBesides(
     new Set(speaking.flatMap(({ ignored }) => [...ignored])),
   );
@@ -71,58 +68,4 @@ function remembering(disk: Disk): Disk {
   const entries = new Map<string, ReturnType<Disk["look"]>>();
   const look: Disk["look"] = (path) => (entries.has(path) ? entries : entries.set(path, disk.look(path))).get(path);
   return { ...disk, look };
-}
-
-/** The session's own work tree first, then each other one in which it changed a file or ran a command. */
-function filesByTree({ workspace, paths }: SessionFacts, disk: Disk): Map<WorkTree, Map<string, FileState>> {
-  const states = workspace.tracker.states().filter(([path]) => !path.includes("[") || countRedactions(path) === 0);
-  const changed = states.flatMap(([path, state]) => (state === "changed" || state === "deleted" ? [path] : []));
-  const others = disk
-    .treesAround([...changed.toReversed(), ...workspace.history.folders])
-    .filter(({ top, isLinked }) => isLinked || !paths.isScratch(top));
-  const trees = [disk.ownTree(), ...others.slice(0, MAX_OTHER_TREES)];
-  const byTree = new Map(trees.map((tree) => [tree, new Map<string, FileState>()]));
-  const innermostFirst = [...byTree].sort(([a], [b]) => b.top.length - a.top.length);
-  for (const [path, state] of states) innermostFirst.find(([{ top }]) => isInside(top, path))?.[1].set(path, state);
-  return byTree;
-}
-
-function workIn({ tree, logged }: Testimony, corrected: Map<string, Correction>, all: Testimony[]): string[] {
-  const inner = all.filter((other) => isInside(tree.top, other.tree.top));
-  const isOwn = (path: string): boolean =>
-    isInside(tree.top, path) && !inner.some((other) => isInside(other.tree.top, path));
-  const changed = [...logged].flatMap(([path, state]) => (state === "changed" || state === "deleted" ? [path] : []));
-  return [...new Set([...changed, ...[...corrected.keys()].filter(isOwn)])];
-}
-
-function repositoryOf(
-  { paths, workspace, repository }: SessionFacts,
-  all: Testimony[],
-  worked: Map<Testimony, string[]>,
-  corrected: Map<string, Correction>,
-): Repository {
-  const { status = {} } = all[0] ?? {};
-  const isWork = (path: string): boolean => corrected.has(path) || workspace.tracker.stateOf(path) !== undefined;
-  const seen = [...worked].map(
-    ([{ tree, status }, files]): OtherTree => ({
-      path: paths.display(tree.top),
-      branch: status.branch,
-      files: files.length,
-      uncommitted: status.uncommitted?.length,
-    }),
-  );
-  return {
-    ...repository,
-    ...status,
-    // Only the first are named, so the session's own come first.
-    uncommitted: status.uncommitted
-      ?.toSorted((a, b) => Number(isWork(b.path)) - Number(isWork(a.path)))
-      .map((file) => ({ ...file, path: paths.relative(file.path) })),
-    workTrees: status.unavailable && seen.length === 0 ? repository.workTrees : seen,
-    commits: mergeCommits(
-      workspace.history.commits,
-      all.flatMap(({ commits }) => commits),
-      all.flatMap(({ known }) => known),
-    ),
-  };
 }
