@@ -130,3 +130,8 @@ describe("a facts-only handoff", () => {
     expect(task).toMatch(/unfinished[\s\S]*deploy\.sh[\s\S]*edit a\.ts/);
   });
 });
+
+it("does not take the user's own command for a turn that did not finish", async () => {
+  const text = await handoff(record().user("Go on.").assistant("Done.").bash("ls", "", 0, { by: "user" }));
+  expect(section(text, "### Status")).toContain("ended with a reply");
+});

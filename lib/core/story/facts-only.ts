@@ -47,7 +47,7 @@ function goalOf({ arrival, steps: [step] }: SessionFacts, requests: UserRequest[
 }
 
 function statusOf(steps: Step[], requests: UserRequest[]): string {
-  const last = steps.findLast(({ kind }) => kind === "reply" || kind === "call" || kind === "user");
+  const last = steps.findLast((step) => step.kind === "reply" || (step.kind === "user" && !step.isAside));
   const isOver = last?.kind === "reply" && last.end === "done";
   return [
     `The user sent ${plural(requests.length, "message")}, and the last turn ${isOver ? "ended with a reply" : "did not finish"}.`,

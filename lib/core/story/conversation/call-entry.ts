@@ -32,7 +32,8 @@ export function callEntry(call: CallStep): Entry {
   const isShell = shellOf(call) !== undefined;
   const written = kind === "change" ? call.actions.map(writtenBy).filter(Boolean).join("\n") : "";
   // The label has room for the start of a long command only.
-  const input = call.subject.length > SUBJECT_LENGTH && !written ? `${isShell ? "$ " : ""}${call.subject}\n` : "";
+  const input =
+    call.subject.length > SUBJECT_LENGTH && kind !== "lookup" ? `${isShell ? "$ " : ""}${call.subject}\n` : "";
   return {
     kind,
     label: RAN[call.by],

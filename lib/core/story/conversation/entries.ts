@@ -61,11 +61,13 @@ function ownEntries(step: Step, isOpen: boolean): Entry[] {
 }
 
 function userEntries(step: UserStep, isOpen: boolean): Entry[] {
-  const { words, attached, images, skill } = step;
+  const { words, attached, images, skill, isAside } = step;
   const user = (label: string, rest: Partial<Entry>): Entry => ({ kind: "user", label, text: "", step, ...rest });
   return [
     ...(skill ? [user("The user loaded the skill", { subject: skill.name })] : []),
-    ...(words ? [user(isOpen ? "User (open)" : "User", { text: words })] : []),
+    ...(words
+      ? [user(isAside ? "User (after a command of the agent)" : isOpen ? "User (open)" : "User", { text: words })]
+      : []),
     ...(images > 0 ? [user(`The user attached ${plural(images, "image")}, left out here`, {})] : []),
     { kind: "notice", label: "Attached to the message", text: attached, step },
   ];

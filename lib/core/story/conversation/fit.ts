@@ -53,9 +53,10 @@ export function excerptMaker({ scrub, paths }: SessionFacts): (entry: Entry, byt
       .trimEnd(),
   );
   const ruleLike = once(ruleLikeSentences);
-  const root = `${paths.displayAbsolute(paths.root)}/`;
+  const root = paths.displayAbsolute(paths.root);
+  const fromRoot = (subject: string): string => subject.replace(`cd ${root} && `, "").replaceAll(`${root}/`, "");
   const labelOf = once(({ label, subject, outcome }: Entry): string => {
-    const named = subject && clipEnd(oneLine(clean(subject).replaceAll(root, "")), SUBJECT_LENGTH);
+    const named = subject && clipEnd(oneLine(fromRoot(clean(subject))), SUBJECT_LENGTH);
     return `${named ? `${label} ${codeSpan(named)}` : clean(label)}${outcome ? `: ${outcome}` : ""}`;
   });
   return (entry, bytes) => {

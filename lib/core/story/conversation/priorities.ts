@@ -7,6 +7,7 @@ type Takes = Round["takes"];
 
 export const LATEST_STEPS = 10;
 const WHOLE = Number.POSITIVE_INFINITY;
+const DOCUMENT = /(?<!README|CHANGELOG|SKILL)\.(?:md|rst|adoc)$/i;
 const ANNOUNCEMENT = 100;
 const FIRST_AND_LAST_MESSAGES = 3;
 
@@ -48,6 +49,10 @@ const repliedTo: Takes = (entries) => {
 /** A short remark only announces the next call; a longer one says what was found. */
 const findings: Takes = (entries) => all("remark")(entries).filter(({ text }) => text.length > ANNOUNCEMENT);
 
+/** A plan or a specification says what the rest of the work must match. */
+const documents: Takes = (entries) =>
+  all("change", "lookup")(entries).filter(({ subject = "", text }) => DOCUMENT.test(subject) && text.length > 1000);
+
 /** Reads of files that were changed afterwards: what the change must match, and any warning at the top. */
 const readBeforeChange: Takes = (entries) => {
   const changed = new Set<string>();
@@ -83,6 +88,7 @@ export const CONVERSATION_ROUNDS: Round[] = [
   { share: 0.35, takes: messages(), least: WHOLE, most: WHOLE },
   { share: 0.14, takes: findings, least: 300, most: 900 },
   { share: 0.12, takes: latest(8, "change"), least: 300, most: 4000 },
+  { share: 0.08, takes: distinct(documents, false), least: 800, most: WHOLE },
   { share: 0.1, takes: distinct(all("change", "command"), false), least: 0, most: 0 },
   { share: 0.05, takes: all("notice", "account"), least: 300, most: 4000 },
   { share: 0.05, takes: latest(4, "lookup"), least: 300, most: 3000 },
