@@ -48,10 +48,7 @@ async function write(session: Session, command: HandoffCommand, stop: AbortContr
   const onSignal = (signal: NodeJS.Signals): void => stop.abort(signal);
   const writer: Writer = async (request, options) => {
     for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
-    // Only the program's name: the rest of the line may hold a key.
-    const endProgress = showProgress(
-      `Writing the story with ${line.split(/\s+/).find((word) => !word.includes("=")) ?? "the writer"}`,
-    );
+    const endProgress = showProgress(`Writing the story with ${programOf(line)}`);
     try {
       return await commandWriter(line)(request, options);
     } finally {
@@ -60,6 +57,11 @@ async function write(session: Session, command: HandoffCommand, stop: AbortContr
     }
   };
   return makeHandoff(session, { goal, brief, timeoutSeconds, inputTokens, writer, signal: stop.signal });
+}
+
+/** The rest of the line may hold a key, so it is not shown. */
+function programOf(line: string): string {
+  return line.match(/(?:"[^"]*"|'[^']*'|\S)+/g)?.find((word) => !word.includes("=")) ?? "the writer";
 }
 
 function factsOnlyRemark(story: Exclude<Handoff["story"], { kind: "written" }>): string {

@@ -36,7 +36,8 @@ async function ask(writer: Writer, request: string, seconds: number, outer?: Abo
   try {
     const text = await untilAborted(stop.signal, () => writer(request, { signal: stop.signal }));
     if (typeof text !== "string") throw new Error("the writer did not return a string");
-    return { kind: "reply", reply: { text, end: "done" } };
+    // Some local runners print the prompt first, and its template would pass for a story.
+    return { kind: "reply", reply: { text: text.replace(request.trim(), ""), end: "done" } };
   } catch (error) {
     return { kind: "error", of: "refused", cause: messageOf(error) };
   } finally {

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, it } from "vitest";
-import { STORY, sandbox, smallSession } from "../support/e2e.ts";
-import { handnote, standIn } from "../support/programs.ts";
+import { needs, STORY, sandbox, smallSession, Terminal } from "../support/e2e.ts";
+import { HANDNOTE, handnote, standIn } from "../support/programs.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 
 const SHELL_TEXT = `Explain $(touch ran), "%PATH%" and 'x'; touch ran`;
@@ -52,6 +52,17 @@ it.for([
   expect(box.model.turns[0].text).toContain(goal);
   expect(JSON.parse((await handnote(box, "list", "--json")).stdout)).toHaveLength(2);
   expect(JSON.parse((await handnote(box, "--json")).stdout).files).toMatchObject([{ path: "src/parser.ts" }]);
+});
+
+it("hands the terminal to Pi, and gets it back when Pi quits", async (context) => {
+  needs(context, "tmux");
+  const box = await project();
+  box.env.PATH += delimiter + join(PACKAGE, "node_modules/.bin");
+  const terminal = new Terminal(box, { script: `node ${HANDNOTE} --to pi; echo "status $?"; cat` });
+  await terminal.shows(/Done\./);
+  await terminal.submit("/quit");
+  await terminal.shows(/status 0/);
+  expect(box.model.turns[0].text).toContain("`src/parser.ts`");
 });
 
 it.for([

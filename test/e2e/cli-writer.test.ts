@@ -23,7 +23,7 @@ const appears = (box: Sandbox, name: string) => until(() => existsSync(join(box.
 
 it("gives the writer its request on standard input, and no shell sees it", async () => {
   const box = await project();
-  box.env.HANDNOTE_WRITER = "KEY=private cat > request.txt; cat story.md";
+  box.env.HANDNOTE_WRITER = "KEY='two words' cat > request.txt; cat story.md";
   const { stdout, stderr } = await handnote(box, "--goal", SHELL_TEXT);
   expect(stdout).toContain("Write the exporter.");
   expect(stderr).toMatch(/\nWriting the story with cat…\n$/);
@@ -34,6 +34,7 @@ it("gives the writer its request on standard input, and no shell sees it", async
 it.for([
   ["with a BOM, colours and CRLF", String.raw`printf '\357\273\277\033[1m'; sed 's/$/\r/' story.md`],
   ["from a writer that leaves a process behind", "sleep 5 & cat story.md"],
+  ["after an echo of the request", "cat - story.md"],
   ["at the second try", "test -e tried && cat story.md; touch tried"],
 ])("takes a reply %s", async ([, writer]) => {
   const { stdout } = await handnote(await project(), "--json", "--writer", writer);
@@ -49,6 +50,7 @@ it.for([
   ["is not installed", "no-such-writer", /status 127: .*no-such-writer.*not found/],
   ["is killed", "kill -9 $$", /ended by SIGKILL/],
   ["prints nothing", "true", /empty/],
+  ["only echoes the request", "cat", /empty/],
   ["prints no story", "echo Hello", /because \w+/],
   ["never stops printing", "yes", /over a million characters/],
 ] as const)("is facts-only, and says why, when the writer %s", async ([, writer, cause]) => {
