@@ -16,7 +16,7 @@ export function openWorkTree(folder: string, root: string, prefix: string = ""):
   const spell = (name: string): string =>
     name.startsWith(`${prefix}/`) ? posix.resolve(root, name.slice(prefix.length + 1)) : posix.resolve(top, name);
   const nameOf = (path: string): string =>
-    isInside(root, path) ? posix.join(prefix, posix.relative(root, path)) : posix.relative(top, path);
+    isInside(root, path) ? posix.join(prefix || ".", path.slice(root.length)) : posix.relative(top, path);
   const isLinked = entryAt(join(folder, ".git"))?.isFolder === false;
   const gitPath = async (name: string): Promise<string> => {
     const linked = isLinked && (await git(folder, ["rev-parse", "--git-path", name]).catch(() => "")).trim();

@@ -28,7 +28,7 @@ export interface Testimony {
   committed: string[];
   /** Clean files that may have changed since `checkedAt`. */
   rewritten: string[];
-  /** Of the files that the log has as changed or deleted, those that git ignores and those that it does not. */
+  /** Of the files that the log has as changed and that do not predate `checkedAt`, those that git ignores and those that it does not. */
   ignored: Set<string>;
   watched: string[];
 }
@@ -38,8 +38,14 @@ export async function question(
   logged: Map<string, FileState>,
   questions: Questions,
 ): Promise<Testimony> {
-  const { times, commits: loggedCommits, checkedAt } = questions;
-  const asked = checkedAt === undefined ? [] : changedIn(logged).slice(-MAX_ASKED);
+  const { disk, times, commits: loggedCommits, checkedAt } = questions;
+  const predates = (path: string, time: number): boolean => (disk.look(path)?.modifiedAt ?? time) < time;
+  const asked =
+    checkedAt === undefined
+      ? []
+      : changedIn(logged)
+          .slice(-MAX_ASKED)
+          .filter((path) => !predates(path, checkedAt));
   const [status, known, written, ignoredPaths] = await Promise.all([
     tree.status(),
     tree.commits(loggedCommits.flatMap(({ hash }) => hash ?? [])),
