@@ -1,4 +1,5 @@
 import { convertToLlm, SessionManager, serializeConversation } from "@earendil-works/pi-coding-agent";
+import type { Received } from "../test/support/model-server.ts";
 import { Rpc } from "../test/support/rpc.ts";
 import { Sandbox } from "../test/support/sandbox.ts";
 import type { Figure } from "./measure.ts";
@@ -6,8 +7,15 @@ import type { Figure } from "./measure.ts";
 const CACHE_READ_PRICE = 0.1;
 
 /** Sizes are those of the JSON that goes over the wire, without image data. */
-function size(value: unknown): number {
+export function size(value: unknown): number {
   return JSON.stringify(value, (key, inner) => (key === "data" ? "" : inner)).length;
+}
+
+/** Input counts as cached, at its lower price, only where it repeats the last real request byte for byte. */
+export function billedSize(request?: Received, real?: Received): { fresh: number; cached: number } {
+  const shared = JSON.stringify({ ...request?.body, messages: request?.items.slice(0, real?.items.length) });
+  const cached = shared === real?.raw ? size(real.body) : 0;
+  return { fresh: size(request?.body) - cached, cached: cached * CACHE_READ_PRICE };
 }
 
 /** Real Pi on one session: a handoff with a cold cache, a real turn, a handoff with a warm one, and a repeat. */
@@ -32,10 +40,7 @@ export async function costFigures(
     const { messages } = SessionManager.open(await pi.file()).buildSessionProjection();
     const baseline = size(serializeConversation(convertToLlm(messages)));
     const [cold, warm, ...repeats] = sandbox.model.handoffs;
-    const [real] = sandbox.model.turns;
-    const shared = JSON.stringify({ ...warm?.body, messages: warm?.items.slice(0, real?.items.length) });
-    const cached = shared === real?.raw ? size(real.body) : 0;
-    const fresh = size(warm?.body) - cached;
+    const { fresh, cached } = billedSize(warm, sandbox.model.turns[0]);
     const figure = (label: string, value: number, target: number): Figure => ({
       name: `${name}: ${label}`,
       value: value / baseline,
@@ -44,7 +49,7 @@ export async function costFigures(
     });
     return [
       figure("warm, new input", fresh, 0.05),
-      figure("warm, billed", fresh + cached * CACHE_READ_PRICE, 0.2),
+      figure("warm, billed", fresh + cached, 0.2),
       figure("cold, request size", size(cold?.body), 0.25),
       { name: `${name}: requests for a fresh checkpoint`, value: repeats.length, atMost: 0, detail: "" },
     ];

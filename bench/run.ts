@@ -7,6 +7,7 @@ import { commandLineFigures } from "./cli.ts";
 import { costFigures } from "./cost.ts";
 import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
+import { moveFigures } from "./move.ts";
 import { pickerFigure } from "./picker.ts";
 import { redactionFigures } from "./redaction.ts";
 import { firstUseFigure, residentFigure, scaleFigures, startUpFigure } from "./speed.ts";
@@ -25,8 +26,14 @@ function report(...figures: Figure[]): void {
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores, ${cpus()[0]?.model}`);
 const names = sharedSessions();
-for (const name of names)
-  report(...(await costFigures(name, (box) => copySession(box, name).args, WITH_TARGETS.includes(name))));
+for (const name of names) {
+  const open = (box: Sandbox): string[] => copySession(box, name).args;
+  const hasTargets = WITH_TARGETS.includes(name);
+  report(
+    ...(await moveFigures(name, open, hasTargets ? 0.4 : undefined)),
+    ...(await costFigures(name, open, hasTargets)),
+  );
+}
 report(...(await costFigures("generated", (box) => box.session(generatedSession(2000)), false)));
 
 const sandbox = await new Sandbox().setUp();

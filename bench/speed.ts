@@ -40,7 +40,7 @@ export async function startUpFigure(sandbox: Sandbox): Promise<Figure> {
   return {
     name: "start-up, against bare Pi",
     value: ours / bare,
-    atMost: 1.1,
+    atMost: 1.05,
     detail: `${ms(ours)} against ${ms(bare)}`,
   };
 }
@@ -54,7 +54,7 @@ export async function firstUseFigure(sandbox: Sandbox, name: string, open: () =>
   return {
     name: `${name}: first --no-model, against Pi's start-up`,
     value: ours / bare,
-    atMost: 1,
+    atMost: 0.6,
     detail: `${ms(ours)} against ${ms(bare)}`,
   };
 }
