@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { FileState } from "../../document/sections/files.ts";
 import { isInside } from "../../text/paths.ts";
 import { countRedactions } from "../../text/redact.ts";
@@ -13,7 +14,7 @@ const MAX_OTHER_TREES = 8;
 export function filesByTree({ workspace, paths }: SessionFacts, disk: Disk): Map<WorkTree, Map<string, FileState>> {
   const states = workspace.tracker.states().filter(([path]) => !path.includes("[") || countRedactions(path) === 0);
   const others = disk
-    .treesAround([...changedIn(states).reverse(), ...workspace.history.folders.keys()])
+    .treesAround([...new Set(changedIn(states).reverse().map(posix.dirname)), ...workspace.history.folders.keys()])
     .filter(({ top, isLinked }) => isLinked || !paths.isScratch(top));
   const trees = [disk.ownTree(), ...others.slice(0, MAX_OTHER_TREES)];
   const byTree = new Map(trees.map((tree) => [tree, new Map<string, FileState>()]));
