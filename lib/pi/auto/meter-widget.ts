@@ -48,7 +48,7 @@ function checkpointLabel(session: Session): MeterState["checkpoint"] {
   const branch = session.branch();
   if (session.writing) return "saving";
   if (freshCheckpoint(branch)) return "ready";
-  return checkpointsOn(branch).some(({ route }) => route !== "facts") ? "stale" : "none";
+  return checkpointsOn(branch).some(({ route, brief }) => route !== "facts" && !brief) ? "stale" : "none";
 }
 
 /** Reads usage on events. Drawing only formats what was last read. */
