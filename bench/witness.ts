@@ -24,7 +24,7 @@ export async function witnessFigures(): Promise<Figure[]> {
   }
 }
 
-/** The dearest case: the session's files are there, a check is current, and a commit has rewritten the index since. */
+/** The session's files are there, a check is current, and the user has committed since, which rewrote the index. */
 async function witnessFigure(sandbox: Sandbox): Promise<Figure> {
   const { project } = sandbox;
   const { entries } = generatedSession(2000).bash("npm test");
@@ -42,6 +42,7 @@ async function witnessFigure(sandbox: Sandbox): Promise<Figure> {
   sandbox.git("init");
   sandbox.git("add", ".");
   sandbox.git("commit", "--quiet", "-m", "First");
+  sandbox.git("commit", "--quiet", "--allow-empty", "-m", "Second");
   for (const name of others.slice(0, DIRTY)) write(name, steps.find(({ kind }) => kind === "call")?.time ?? 0);
 
   const handoff = (disk: Disk) =>

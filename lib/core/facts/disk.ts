@@ -30,8 +30,11 @@ export interface WorkTree {
   /** Made by `git worktree add`, or a submodule. */
   isLinked: boolean;
   status(): Promise<Status>;
-  /** The latest commits on HEAD and on local branches, newest first, and those of `hashes` that git still has. */
-  commits(hashes: string[]): Promise<GitCommit[]>;
+  /**
+   * The latest commits on HEAD and on local branches, newest first, and those of `hashes` that git still has.
+   * Whether they are pushed is found out only if one of them `matters`.
+   */
+  commits(hashes: string[], matters: (commit: GitCommit) => boolean): Promise<GitCommit[]>;
   filesOf(hashes: string[], only?: "deleted"): Promise<string[]>;
   /** Some of the tracked files that git knows to have been written after `time`. */
   writtenAfter(time: number): Promise<string[]>;

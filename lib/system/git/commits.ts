@@ -11,27 +11,42 @@ const FORMAT = "--format=%H%n%P%n%at%n%ct%n%s";
 /** A hash may come from pasted text, and must never pass for an option. */
 const isHash = (text: string): boolean => /^[0-9a-f]{7,64}$/.test(text);
 
-export async function readCommits(top: string, hashes: string[], objects: Promise<string>): Promise<GitCommit[]> {
-  const named = hashes.filter(isHash).slice(-MAX_COMMITS);
-  const [onBranches, unpushed] = await Promise.all([
-    gitRecords(top, [...LOG, FORMAT, "HEAD", "--branches", "--"]),
-    gitRecords(top, [...LOG, FORMAT, "HEAD", "--branches", ...named, "--not", "--remotes", "--"]),
-  ]);
-  const [isOnBranch, isUnpushed, folder] = [new Set(onBranches), new Set(unpushed), await objects];
+export async function readCommits(
+  top: string,
+  hashes: string[],
+  matters: (commit: GitCommit) => boolean,
+  objects: string,
+): Promise<GitCommit[]> {
+  const log = async (...more: string[]): Promise<GitCommit[]> =>
+    (await gitRecords(top, [...LOG, FORMAT, "HEAD", "--branches", ...more, "--"])).map((record) =>
+      commitOf(record, objects),
+    );
+  const onBranches = await log();
+  if (!onBranches.some(matters)) return onBranches;
+
+  const unpushed = await log(...hashes.filter(isHash).slice(-MAX_COMMITS), "--not", "--remotes");
+  const [isOnBranch, isUnpushed] = [onBranches, unpushed].map((commits) => new Set(commits.map(({ hash }) => hash)));
   // Past the limit, a commit that is not listed may merely be older.
-  const oldest = onBranches.length < MAX_COMMITS ? 0 : Number(onBranches.at(-1)?.split("\n")[3]);
-  return [...new Set([...onBranches, ...unpushed])].map((record) => {
-    const [hash = "", parents = "", authored, committed, subject = ""] = record.split("\n");
-    return {
-      hash,
-      parents: parents.split(" "),
-      subject,
-      authoredAt: Number(authored) * 1000,
-      committedAt: exactTime(Number(committed) * 1000, join(folder, hash.slice(0, 2), hash.slice(2))),
-      isPushed: !isUnpushed.has(record),
-      isAbandoned: !isOnBranch.has(record) && Number(committed) > oldest,
-    };
-  });
+  const oldest = onBranches[MAX_COMMITS - 1]?.committedAt ?? 0;
+  return [
+    ...onBranches.map((commit) => ({ ...commit, isPushed: !isUnpushed?.has(commit.hash) })),
+    ...unpushed
+      .filter(({ hash }) => !isOnBranch?.has(hash))
+      .map((commit) => ({ ...commit, isAbandoned: commit.committedAt > oldest })),
+  ];
+}
+
+function commitOf(record: string, objects: string): GitCommit {
+  const [hash = "", parents = "", authored, committed, subject = ""] = record.split("\n");
+  return {
+    hash,
+    parents: parents.split(" "),
+    subject,
+    authoredAt: Number(authored) * 1000,
+    committedAt: exactTime(Number(committed) * 1000, join(objects, hash.slice(0, 2), hash.slice(2))),
+    isPushed: false,
+    isAbandoned: false,
+  };
 }
 
 /** Git records whole seconds, but a fresh commit is also a file, whose time is exact. */

@@ -26,7 +26,7 @@ export function openWorkTree(folder: string, root: string, prefix: string = ""):
     top,
     isLinked,
     status: () => readStatus(folder, spell),
-    commits: (hashes) => readCommits(folder, hashes, gitPath("objects")),
+    commits: async (hashes, matters) => readCommits(folder, hashes, matters, await gitPath("objects")),
     filesOf: async (hashes, only) => (await filesOfCommits(folder, hashes, only)).map(spell),
     writtenAfter: async (time) => (await writtenAfter(folder, await gitPath("index"), time)).map(spell),
     ignored: async (paths) => (await ignored(folder, paths.map(nameOf))).map(spell),

@@ -39,16 +39,14 @@ export async function question(
   questions: Questions,
 ): Promise<Testimony> {
   const { disk, times, commits: loggedCommits, checkedAt } = questions;
-  const predates = (path: string, time: number): boolean => (disk.look(path)?.modifiedAt ?? time) < time;
-  const asked =
-    checkedAt === undefined
-      ? []
-      : changedIn(logged)
-          .slice(-MAX_ASKED)
-          .filter((path) => !predates(path, checkedAt));
+  const asked = checkedAt === undefined ? [] : changedLately(logged, checkedAt, disk);
+  const mayBeOwn = ({ committedAt }: GitCommit): boolean => loggedCommits.length > 0 || times.includes(committedAt);
   const [status, known, written, ignoredPaths] = await Promise.all([
     tree.status(),
-    tree.commits(loggedCommits.flatMap(({ hash }) => hash ?? [])),
+    tree.commits(
+      loggedCommits.flatMap(({ hash }) => hash ?? []),
+      mayBeOwn,
+    ),
     checkedAt === undefined ? [] : tree.writtenAfter(checkedAt),
     tree.ignored(asked),
   ]);
@@ -81,6 +79,14 @@ export async function question(
     ignored,
     watched,
   };
+}
+
+/** The log's changes that could outdate a check. A deletion has no time, so its place in the order must do. */
+function changedLately(logged: Map<string, FileState>, checkedAt: number, disk: Disk): string[] {
+  const changed = changedIn(logged).slice(-MAX_ASKED);
+  const predates = (path: string): boolean => (disk.look(path)?.modifiedAt ?? checkedAt) < checkedAt;
+  const lastOld = changed.findLastIndex(predates);
+  return changed.filter((path, index) => !predates(path) && (index > lastOld || logged.get(path) === "changed"));
 }
 
 export function changedIn(states: Iterable<[string, FileState]>): string[] {
