@@ -10,7 +10,7 @@ import type { Figure } from "./measure.ts";
 import { moveFigures } from "./move.ts";
 import { pickerFigure } from "./picker.ts";
 import { redactionFigures } from "./redaction.ts";
-import { firstUseFigure, residentFigure, scaleFigures, startUpFigure } from "./speed.ts";
+import { firstUseFigure, residentFigure, scaleFigures, startUpFigures } from "./speed.ts";
 import { witnessFigures } from "./witness.ts";
 
 const WITH_TARGETS = ["large-session", "before-compaction"];
@@ -41,7 +41,7 @@ try {
   const sizeOf = (name: string): number => statSync(join(SESSIONS, `${name}.jsonl`)).size;
   const [largest] = names.toSorted((a, b) => sizeOf(b) - sizeOf(a));
   const open = (): string[] => (largest ? copySession(sandbox, largest).args : sandbox.session(generatedSession(2000)));
-  report(await startUpFigure(sandbox));
+  report(...(await startUpFigures(sandbox)));
   report(await firstUseFigure(sandbox, largest ?? "generated", open));
   report(...scaleFigures(sandbox), await residentFigure(sandbox));
   report(...(await commandLineFigures(sandbox)));

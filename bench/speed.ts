@@ -31,18 +31,23 @@ async function firstUseTime(sandbox: Sandbox, args: string[]): Promise<number> {
   return time;
 }
 
-export async function startUpFigure(sandbox: Sandbox): Promise<Figure> {
-  const [bare = 0, ours = 0] = await sideBySide(
-    31,
-    () => startUpTime(sandbox, []),
-    () => startUpTime(sandbox, ["-e", PACKAGE]),
+/** The empty extension shows how much of the difference is Pi starting its loader. */
+export async function startUpFigures(sandbox: Sandbox): Promise<Figure[]> {
+  const loads = [[], sandbox.extension(""), ["-e", PACKAGE]];
+  const [bare = 0, empty = 0, ours = 0] = await sideBySide(
+    41,
+    ...loads.map((load) => () => startUpTime(sandbox, load)),
   );
-  return {
-    name: "start-up, against bare Pi",
-    value: ours / bare,
-    atMost: 1.05,
-    detail: `${ms(ours)} against ${ms(bare)}`,
-  };
+  const figure = (name: string, time: number, atMost?: number): Figure => ({
+    name,
+    value: time / bare,
+    atMost,
+    detail: `${ms(time)} against ${ms(bare)}`,
+  });
+  return [
+    figure("start-up, against bare Pi", ours, 1.05),
+    figure("start-up with an empty extension, against bare Pi", empty),
+  ];
 }
 
 export async function firstUseFigure(sandbox: Sandbox, name: string, open: () => string[]): Promise<Figure> {

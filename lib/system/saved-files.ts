@@ -1,6 +1,6 @@
 import { appendFile, mkdir, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { z } from "zod";
+import { z } from "zod/v3";
 import { UserFacingError } from "../core/text/errors.ts";
 import { oneLine } from "../core/text/text.ts";
 import { fileProblem, PRIVATE, sha256, type WriteOptions, writeAtomically } from "./files.ts";

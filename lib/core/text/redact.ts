@@ -24,7 +24,7 @@ type Reach = keyof typeof EDGES;
  */
 export function scrubberFor(sources: Iterable<string>): Scrub {
   const known = new Map<string, Reach>();
-  for (const source of sources) {
+  for (const source of new Set(sources)) {
     for (const { start, end, name } of findSecrets(source, NAMED_SHAPES)) {
       const value = source.slice(start, end);
       const reach = known.size < MAX_REMEMBERED && reachOf(value, name);

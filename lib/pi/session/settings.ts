@@ -1,5 +1,5 @@
 import { type ExtensionAPI, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { z } from "zod";
+import { z } from "zod/v3";
 import { FLAGS } from "../startup/verbs.ts";
 
 /** People quote numbers and booleans, and flags are always text. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdir, readFile, realpath, rename } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { z } from "zod";
+import { z } from "zod/v3";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { errorCode, fileProblem, PRIVATE, sha256, writeAtomically } from "../../system/files.ts";
 import { ownPath } from "../session/own-path.ts";
