@@ -27,7 +27,7 @@ export class Models {
 
   /** Each call is a new conversation that holds only `input`. */
   async ask(name: string, input: () => Promise<string>): Promise<string> {
-    const text = await this.kept(`${name}.in.md`, input);
+    const text = await this.kept(`${name}.in.md`, async () => `${await input()}\n`);
     return this.kept(`${name}.out.md`, async () => {
       if (!this.model) throw new Waiting(`${name}.in.md (${text.length} characters)`);
       const alone = ["--no-tools", "--no-extensions", "--no-skills", "--no-context-files", "--no-session"];

@@ -17,18 +17,23 @@ export interface Scored extends Answered {
   grades: number[];
 }
 
-function jsonIn<T>(schema: z.ZodType<T>, reply: string): T {
-  return schema.parse(JSON.parse(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1)));
+async function askForList<T>(models: Models, name: string, schema: z.ZodType<T>, prompt: () => string): Promise<T> {
+  const reply = await models.ask(name, async () => prompt());
+  try {
+    return schema.parse(JSON.parse(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1)));
+  } catch (cause) {
+    throw new Error(`${name}.out.md is not the JSON list that was asked for. Delete it and run this again.`, { cause });
+  }
 }
 
 export async function askQuestions(models: Models, name: string, prompt: () => string): Promise<Question[]> {
-  return jsonIn(QUESTIONS, await models.ask(`${name}.questions`, async () => prompt()));
+  return askForList(models, `${name}.questions`, QUESTIONS, prompt);
 }
 
 export async function answer(models: Models, name: string, context: string, questions: Question[]): Promise<string[]> {
   const asked = questions.map(({ question }) => question);
-  const reply = await models.ask(`${name}.answer`, async () => answersPrompt(context, asked));
-  return jsonIn(z.array(z.string()).length(questions.length), reply);
+  const schema = z.array(z.string()).length(questions.length);
+  return askForList(models, `${name}.answer`, schema, () => answersPrompt(context, asked));
 }
 
 export async function grade(models: Models, name: string, questions: Question[], all: Answered[]): Promise<Scored[]> {
@@ -41,8 +46,8 @@ export async function grade(models: Models, name: string, questions: Question[],
     reference,
     answers: orders[row]?.map(({ answers }) => answers[row] ?? "") ?? [],
   }));
-  const reply = await models.ask(`${name}.grade`, async () => gradesPrompt(rows));
-  const grades = jsonIn(z.array(z.array(z.number()).length(all.length)).length(questions.length), reply);
+  const schema = z.array(z.array(z.number()).length(all.length)).length(questions.length);
+  const grades = await askForList(models, `${name}.grade`, schema, () => gradesPrompt(rows));
   return all.map((one) => ({ ...one, grades: orders.map((order, row) => grades[row]?.[order.indexOf(one)] ?? 0) }));
 }
 
