@@ -16,10 +16,12 @@ function npm(...args) {
 if (existsSync("node_modules/rolldown")) {
   await import("./build.js");
 } else if (isGlobal && !isInnerInstall && existsSync("package-lock.json")) {
+  // The inner install inherited -g, and left the package as a link to this clone. The outer one is still unpacking
+  // through that link, and will then delete the clone. So the link goes now, and a real copy replaces it at the end.
+  if (isNpmsClone) npm("uninstall", process.env.npm_package_name);
   // `npm install -g` fetches no build tools, from a checkout or from git.
   npm("ci", "--global=false", "--location=project", "--include=dev");
   await import("./build.js");
-  // The inner install inherited -g, and left the package as a link to this clone, which npm is about to delete.
   if (isNpmsClone) npm("install", "--install-links", "--force", ".");
 }
 // Otherwise there are no dev dependencies, as with `pi install git:…`. Pi loads the source, and needs no build.

@@ -64,6 +64,11 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     return box;
   }
 
+  async function install(box: Sandbox, ...args: string[]) {
+    const { status, stderr } = await run(box, "npm", "install", ...args);
+    expect(status, stderr).toBe(0);
+  }
+
   async function expectCommand(box: Sandbox, handnote: string) {
     expect(await run(box, handnote, "--version")).toEqual({ status: 0, stdout: `${registry.version}\n`, stderr: "" });
     const first = await run(box, handnote);
@@ -84,7 +89,7 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     async ([, source], context) => {
       const box = await homeWithNode(context);
       box.file("package.json", '{ "type": "module" }');
-      expect(await run(box, "npm", "install", source())).toMatchObject({ status: 0 });
+      await install(box, source());
       expect(existsSync(join(box.project, "node_modules/@earendil-works"))).toBe(false);
       await expectCommand(box, "node_modules/.bin/handnote");
 
@@ -101,7 +106,7 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     async ([, source], context) => {
       const box = await homeWithNode(context);
       const prefix = join(box.root, "global");
-      expect(await run(box, "npm", "install", "-g", "--prefix", prefix, source())).toMatchObject({ status: 0 });
+      await install(box, "-g", "--prefix", prefix, source());
       await expectCommand(box, join(prefix, "bin/handnote"));
       expect(existsSync(join(prefix, "lib/node_modules/pi-handnote/node_modules/clipboardy/index.js"))).toBe(true);
     },
