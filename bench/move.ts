@@ -8,8 +8,8 @@ import type { Figure } from "./measure.ts";
 
 const OUTPUT_PRICE = 5;
 /** In characters: the mean lengths of the replies in the fidelity run. */
-const STORY = 8000;
-const SUMMARY = 7000;
+const STORY = 8100;
+const SUMMARY = 6500;
 
 interface Move {
   request: number;
