@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { readStored } from "../../lib/core/document/read.ts";
+import { writeInstruction } from "../../lib/core/story/instruction.ts";
 import { section } from "../support/e2e.ts";
 import { STORY } from "../support/model-server.ts";
-import { handoff, made } from "../support/pipeline.ts";
+import { handoff, made, observed } from "../support/pipeline.ts";
 import { record } from "../support/record-builder.ts";
 
 const MARK = "[quotation not found in the session]";
@@ -104,6 +105,9 @@ it("keeps a note on a file that a search showed, and on no other", async () => {
 });
 
 describe("over hops", () => {
+  const BEFORE = "From earlier sessions, and not confirmed since:";
+  const after = async (earlier: string, reply: string) =>
+    handoff(record().user(await handoff(record().user("Go."), earlier)), reply);
   const first = story(
     "### Decisions\n- Store money as integer cents, since floats drift.\n- Queue exports through Redis streams.\n### Dead ends\n- Papaparse mangles quoted newlines.\n### Good to know\nRun `make check` with TZ=UTC.",
   );
@@ -116,13 +120,68 @@ describe("over hops", () => {
         record().user(second),
         story("### Decisions\n- Exports no longer queue through Redis."),
       );
-      expect(section(third, "### Decisions")).toMatch(
-        /^- Exports no longer.*\n\n- Store money.*drift\. \(from an earlier[^(]*$/,
+      expect(section(third, "### Decisions")).toBe(
+        `- Exports no longer queue through Redis.\n\n${BEFORE}\n\n- Store money as integer cents, since floats drift.`,
       );
       expect(section(third, "### Dead ends")).toContain("Papaparse mangles");
       expect(section(third, "### Good to know")).toContain("TZ=UTC");
     },
   );
+
+  it("an item outlasts a new one on the same subject, where the writer says that nothing is outdated", async () => {
+    const reply = `${story("### Decisions\n- Redis streams are trimmed daily.")}\n## Outdated items\nNone`;
+    const text = await after(first, reply);
+    expect(section(text, "### Decisions")).toContain("- Queue exports through Redis streams.");
+    expect(text).not.toContain("Outdated");
+  });
+
+  it.each([
+    ['"Queue exports through" => now a cron job', ["cents"]],
+    ["“queue  EXPORTS through…” → now a cron job", ["cents"]],
+    ["through Redis streams", ["cents"]],
+    ['"s" => too short to name one', ["cents", "Redis"]],
+    ['"Never said anywhere" => made up', ["cents", "Redis"]],
+  ])("the writer can name an item as outdated: %s", async (item, kept) => {
+    const text = await after(first, `${story("### Status\nGoing.")}\n## Outdated items\n- ${item}`);
+    expect(section(text, "### Decisions").match(/cents|Redis/g)).toEqual(kept);
+  });
+
+  it("an item that the writer repeats stands once", async () => {
+    const text = await after(first, `${first}\n## Outdated items\nNone`);
+    expect(text.match(/Papaparse|not confirmed/g)).toEqual(["Papaparse"]);
+  });
+
+  it("an item keeps the line that introduces it, and its code block, hop after hop", async () => {
+    const build = "- Build with:\n  ```sh\n  make  -j2\n  # then wait\n  ```";
+    const earlier = story(
+      `### Decisions\nBy the user:\n- Tabs everywhere.\n- Postgres over SQLite.\n### Good to know\n${build}\n- Risks:\n  - Clocks may skew.`,
+    );
+    const outdated = '## Outdated items\n- "Tabs everywhere" => spaces\n- "Clocks may skew" => fixed';
+    const second = await after(earlier, `${story("### Status\nGoing.")}\n${outdated}`);
+    for (const text of [second, await handoff(record().user(second), story("### Status\nGoing."))]) {
+      expect(section(text, "### Decisions")).toBe(`${BEFORE}\n\n- By the user:\n  - Postgres over SQLite.`);
+      expect(text).toContain(`### Good to know\n\n${BEFORE}\n\n${build}\n\n###`);
+    }
+  });
+
+  it.each([
+    ["rounds half up.", "rounds half up. Earlier: rejects negative amounts"],
+    ["negative amounts", "rejects negative amounts"],
+    ["rejects negative and empty amounts", "rejects negative and empty amounts"],
+  ])("a new note on a changed file loses nothing of the earlier one: %s", async (note, expected) => {
+    const noting = (text: string) => `${STORY}\n## Files involved\n- \`a.ts\`: ${text}`;
+    const earlier = await handoff(record().user("Go.").write("a.ts"), noting("rejects negative amounts"));
+    const text = await handoff(record().user(earlier).write("a.ts"), noting(note));
+    expect(section(text, "### Changed")).toBe(`- \`a.ts\`: ${expected}`);
+  });
+
+  it("the writer is told that code carries items only where it does", async () => {
+    const asks = (text: string, brief = false) =>
+      writeInstruction(observed(record().user(text)), { goal: "", brief, budget: 9000, listsMessages: false });
+    const earlier = await handoff(record().user("Go."), first);
+    const requests = [asks(earlier), asks(earlier, true), asks("Go.")];
+    expect(requests.map((text) => text.includes("## Outdated items"))).toEqual([true, false, false]);
+  });
 
   it("the size stays bounded", async () => {
     let text = await handoff(record().user("Go."), first);

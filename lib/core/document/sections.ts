@@ -13,7 +13,7 @@ import { closedTask } from "./task-end.ts";
 import type { Handoff, ReadHandoff } from "./types.ts";
 
 /** What becomes of the text that a model puts under a heading. */
-export type ReplyPart = "context" | "task" | "rules" | "withdrawn" | "checks" | "files" | "dropped";
+export type ReplyPart = "context" | "task" | "rules" | "withdrawn" | "outdated" | "checks" | "files" | "dropped";
 
 export interface Section {
   title: string;

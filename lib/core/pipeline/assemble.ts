@@ -8,6 +8,7 @@ import { roomIn, USUAL_SIZE } from "../document/write.ts";
 import { AGENT_NAMES } from "../record/record.ts";
 import { unfinishedImages } from "../record/requests.ts";
 import { excerptsOf } from "../story/excerpts.ts";
+import { lastingItems, stillHolding, withLastingItems } from "../story/lasting.ts";
 import type { Reply } from "../story/reply.ts";
 import type { Commission } from "../story/requests.ts";
 import { clipEnd, clipMiddle, plural } from "../text/text.ts";
@@ -54,7 +55,11 @@ export function assemble(commission: Commission, { reply, rules }: Parts): Hando
     files: notedFiles(facts, notes),
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
   };
-  return { ...handoff, ...excerptsOf(commission, reply !== undefined, roomIn(handoff)) };
+  const quoting = { ...handoff, ...excerptsOf(commission, reply !== undefined, roomIn(handoff)) };
+  const earlier = reply ? lastingItems(facts, brief) : [];
+  if (earlier.length === 0) return quoting;
+  const holding = stillHolding(earlier, story.context, reply?.outdated);
+  return { ...quoting, story: { ...story, context: withLastingItems(story.context, holding, roomIn(quoting)) } };
 }
 
 /** The same text is copied, and given to a new Pi session together with the images. */

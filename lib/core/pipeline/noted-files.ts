@@ -1,6 +1,7 @@
 import type { FileFact } from "../document/sections/files.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { hasFailed } from "../record/calls.ts";
+import { repeats, wordsOf } from "../text/likeness.ts";
 import { clipEnd, escapeRegExp, oneLine } from "../text/text.ts";
 
 const NOTE_LENGTH = 300;
@@ -16,11 +17,20 @@ export function notedFiles(facts: SessionFacts, written: Map<string, string>): F
     .map((path): FileFact => ({ path: paths.display(path), state: "read" }))
     .filter(({ path }) => wasShown(path, facts));
   const noted = [...files, ...shown].map((file) => {
-    const note = notes.get(paths.resolve(file.path) ?? "") || (file.note && paths.hideHome(scrub(file.note)));
+    const carried = file.note && paths.hideHome(scrub(file.note));
+    const own = notes.get(paths.resolve(file.path) ?? "");
+    const note = own && carried && file.state === "changed" ? bothNotes(own, carried) : own || carried;
     return { ...file, path: scrub(file.path), note: note && clipEnd(oneLine(note), NOTE_LENGTH) };
   });
   // Reads are cut from the front, and one with a note matters next.
   return noted.sort((a, b) => Number(a.state === "read" && !!a.note) - Number(b.state === "read" && !!b.note));
+}
+
+/** What an earlier session changed in a file is still in it. */
+function bothNotes(own: string, carried: string): string {
+  const [words, earlierWords] = [wordsOf(own), wordsOf(carried)];
+  if (repeats(words, earlierWords)) return own;
+  return repeats(earlierWords, words) ? carried : `${own.replace(/[.;]$/, "")}. Earlier: ${carried}`;
 }
 
 /** Models shorten paths. An ending that fits one file alone means that file. */

@@ -1,8 +1,5 @@
 import type { Story } from "../document/types.ts";
-import type { SessionFacts } from "../facts/collect-facts.ts";
-import { isAccount } from "../story/conversation/entries.ts";
 import { factsOnlyStory } from "../story/facts-only.ts";
-import { withLastingItems } from "../story/lasting.ts";
 import { quotationMarker } from "../story/quotations.ts";
 import type { Reply } from "../story/reply.ts";
 import type { Commission } from "../story/requests.ts";
@@ -16,22 +13,13 @@ export interface Telling {
 
 /** Checks the model's story against the session, or else lets the session speak for itself. */
 export function tell(commission: Commission, reply: Reply | undefined): Telling {
-  const { facts, goal, brief } = commission;
+  const { facts, goal } = commission;
   if (!reply) return { story: factsOnlyStory(commission), notes: new Map() };
 
   const mark = quotationMarker(facts, goal);
   const checked = (text: string): string => mark(facts.paths.hideHome(facts.scrub(text)));
-  const context = checked(reply.story.context);
-  const earlier = brief ? "" : facts.scrub(lastingStory(facts));
   return {
-    story: { context: earlier ? withLastingItems(context, earlier) : context, task: checked(reply.story.task) },
+    story: { context: checked(reply.story.context), task: checked(reply.story.task) },
     notes: new Map([...reply.notes].map(([name, note]) => [name, checked(note)])),
   };
-}
-
-/** The story that came into this session. A facts-only handoff has it among its quotes. */
-function lastingStory({ arrival }: SessionFacts): string {
-  if (!arrival) return "";
-  const quoted = arrival.conversation.filter(isAccount).map(({ text }) => text);
-  return [arrival.story.context, ...quoted.toReversed()].join("\n\n");
 }

@@ -1,5 +1,11 @@
+const RETELL =
+  "If the session began from an earlier handoff, keep its decisions, dead ends and Good to know that still hold, even where they did not come up again, and name any that was overturned.";
+const CARRIED = `This session began from an earlier handoff. Code carries over its Decisions, Dead ends, Good to know and file notes word for word, so under those headings write only what is new or has changed, and give notes only on files that this session changed or that matter next. Goal, Status and Open questions are not carried: write them whole, with the gist of earlier work. Then go through the earlier Decisions, Dead ends and Good to know, and end with one more section:
+## Outdated items
+Each that is no longer true, or served only a step that is finished, such as notes on what to read or copy. Code removes them, so put any part that still holds into your own sections. The reason for a choice that still stands, or for an approach that failed, is not outdated. One per item, or "None": - "the item's first six words or so" => why`;
+
 /** What the writer is asked to do. Nothing in it may serve one session: measure any change with `npm run fidelity`. */
-export function assignment(length: string): string {
+export function assignment(length: string, carriesItems: boolean): string {
   return `Stop working on the conversation. Do not answer it and do not call a tool. Write a handoff: a new session will get your text, none of this conversation, and must carry on as if it had been there.
 
 Go through the conversation from its start, not only its end. Be dense: short list items with names, signatures, values and reasons, and no filler. ${length}
@@ -30,5 +36,5 @@ Commands that ran and prove the work, other than the checks under <facts>: - \`c
 ## Files involved
 For each changed file, what changed in it; for the few others that matter next, their role: - \`path\`: a short note
 
-Keep identifiers, paths, commands, numbers and error text exact. Put only exact words in quotation marks. Leave out secrets. Code adds the full file list, the check results, git's state and any carried rules, so do not list those again. If the session began from an earlier handoff, keep its decisions, dead ends and Good to know that still hold, even where they did not come up again, and name any that was overturned.`;
+Keep identifiers, paths, commands, numbers and error text exact. Put only exact words in quotation marks. Leave out secrets. Code adds the full file list, the check results, git's state and any carried rules, so do not list those again. ${carriesItems ? CARRIED : RETELL}`;
 }

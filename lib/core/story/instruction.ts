@@ -4,6 +4,7 @@ import { clipBytes } from "../text/text.ts";
 import { assignment } from "./assignment.ts";
 import { defuseTags, listUserMessages } from "./digest.ts";
 import { listFacts } from "./facts-list.ts";
+import { lastingItems } from "./lasting.ts";
 
 const FEWEST_WORDS = 400;
 const BRIEF_WORDS = 650;
@@ -28,7 +29,10 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
   const ruleList = rules.map(({ text, pinned }) => `- ${text}${pinned ? " (pinned)" : ""}`).join("\n");
   return [
     "<handoff-request>",
-    assignment(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts)} words in all.`),
+    assignment(
+      `Use up to ${brief ? BRIEF_WORDS : storyWords(facts)} words in all.`,
+      lastingItems(facts, brief).length > 0,
+    ),
     ...block(
       "next-goal",
       "The user's goal for the next session. Code puts it first under Task; make your steps serve it.",

@@ -1,66 +1,96 @@
-import type { Nodes } from "mdast";
-import { endOf, parseMarkdown, startOf } from "../document/markdown.ts";
+// Each writer that retells an item shortens it, so what lasts is carried from hop to hop by code, word for word.
 import { passagesOf, spanOf } from "../document/outline.ts";
-import { SECTIONS } from "../document/sections.ts";
-import { oneLine } from "../text/text.ts";
+import { SECTIONS, type Section } from "../document/sections.ts";
+import type { SessionFacts } from "../facts/collect-facts.ts";
+import { lettersOf, repeats, sharesWords, wordsOf } from "../text/likeness.ts";
+import { isAccount } from "./conversation/entries.ts";
+import { type StoryItem, storyItems, writeStoryItems } from "./story-items.ts";
 
-const FROM_BEFORE = " (from an earlier session; not confirmed since)";
-/** The new story and what is added to it stay within this, but some room is always left. */
-const STORY_LENGTH = 14_000;
-const LEAST_ROOM = 1500;
-/** With this share of its words in one item of the new story, an item was kept, reworded or overruled. */
+const FROM_BEFORE = "From earlier sessions, and not confirmed since:";
+/** In characters, for all that is carried. */
+const ROOM = { least: 1500, most: 10_000 };
+/** Where the writer did not say what is outdated, an item with this share of its words in a new one was overruled. */
 const TRACE = 0.4;
+/** In letters. A shorter quote could name anything. */
+const SHORTEST_QUOTE = 6;
 const HEAD = "## Context\n\n";
 
-/**
- * Puts back what an earlier handoff's lasting sections held and the new story has no trace of,
- * so that it does not depend on every writer in a chain copying it.
- */
-export function withLastingItems(context: string, earlierContext: string): string {
-  const present = itemsOf(context).map(wordsOf);
-  const isLost = (item: string): boolean => {
-    const words = [...wordsOf(item)];
-    return !present.some((other) => words.filter((word) => other.has(word)).length >= words.length * TRACE);
-  };
-  const lost = passagesOf(HEAD + earlierContext.replace(/^##? /gm, "### ")).flatMap(({ section, body }) =>
+export interface LastingItem extends StoryItem {
+  section: Section;
+}
+
+/** The decisions, dead ends and Good to know that came into this session, the newest first in each section. */
+export function lastingItems({ arrival, scrub }: SessionFacts, brief: boolean): LastingItem[] {
+  if (!arrival || brief) return [];
+  // A facts-only handoff has its stories among its quotes.
+  const quoted = arrival.conversation.filter(isAccount).map(({ text }) => text);
+  const stories = scrub([arrival.story.context, ...quoted.toReversed()].join("\n\n"));
+  const items = passagesOf(HEAD + stories.replace(/^##? /gm, "### ")).flatMap(({ section, body }) =>
     section?.lasts
-      ? itemsOf(body)
-          .filter(isLost)
-          .map((item, rank) => ({ section, item, rank }))
+      ? storyItems(body).map(({ leads, text }) => ({
+          section,
+          text,
+          leads: leads.filter((one) => one !== FROM_BEFORE),
+        }))
       : [],
   );
+  return [...new Map(items.map((item) => [[...item.leads, item.text].join("\n"), item])).values()];
+}
 
-  // What was put back before stands last in its section, so the oldest is the first to go.
-  let room = Math.max(LEAST_ROOM, STORY_LENGTH - context.length);
-  const kept = lost
-    .sort((a, b) => a.rank - b.rank)
-    .filter(({ item }) => {
-      room -= item.length + FROM_BEFORE.length + 3;
-      return room >= 0;
-    });
+/** Those that the new story neither repeats nor overrules. `outdated` has the opening words of those that it does. */
+export function stillHolding(items: LastingItem[], context: string, outdated: string[] | undefined): LastingItem[] {
+  const told = storyItems(context).map(({ leads, text }) => wordsOf([...leads, text].join(" ")));
+  const named = new Set(outdated?.flatMap((quote) => itemsQuoted(quote, items)));
+  return items.filter((item) => {
+    const words = wordsOf(item.text);
+    const replaces = (other: Set<string>): boolean =>
+      outdated ? repeats(other, words) : sharesWords(other, words, TRACE);
+    return !named.has(item) && !told.some(replaces);
+  });
+}
 
+/** Adds the items to their sections, within about `room` characters. */
+export function withLastingItems(context: string, items: LastingItem[], room: number): string {
+  const kept = fitting(items, Math.min(ROOM.most, Math.max(ROOM.least, room)));
   let text = HEAD + context;
   for (const section of SECTIONS) {
-    const items = kept.filter((one) => one.section === section).map(({ item }) => `- ${item}${FROM_BEFORE}`);
-    if (items.length === 0) continue;
+    const own = items.filter((item) => item.section === section && kept.has(item));
+    if (own.length === 0) continue;
     const { start, end } = spanOf(text, section);
-    const title = start === end ? `### ${section.title}` : "";
-    text = [text.slice(0, end).trimEnd(), title, items.join("\n"), text.slice(end)].filter(Boolean).join("\n\n");
+    const added = [start === end ? `### ${section.title}` : "", FROM_BEFORE, writeStoryItems(own)];
+    text = [text.slice(0, end).trimEnd(), ...added, text.slice(end)].filter(Boolean).join("\n\n");
   }
   return text.slice(HEAD.length);
 }
 
-/** Each list item and paragraph, on one line. */
-function itemsOf(markdown: string): string[] {
-  return parseMarkdown(markdown)
-    .children.flatMap((node): Nodes[] =>
-      node.type === "list" ? node.children : node.type === "paragraph" ? [node] : [],
-    )
-    .map((node) => oneLine(markdown.slice(startOf(node), endOf(node)).replace(/^(?:[-*+]|\d+[.)])\s/, "")))
-    .map((item) => item.replace(FROM_BEFORE, ""));
+/** A quote from the middle of an item counts only if it fits no other. */
+function itemsQuoted(quote: string, items: LastingItem[]): LastingItem[] {
+  const letters = lettersOf(quote);
+  if (letters.length < SHORTEST_QUOTE) return [];
+  const opened = items.filter(({ leads, text }) =>
+    [text, [...leads, text].join("")].some((one) => lettersOf(one).startsWith(letters)),
+  );
+  const holding = items.filter(({ text }) => lettersOf(text).includes(letters));
+  return opened.length > 0 || holding.length > 1 ? opened : holding;
 }
 
-/** Short words say little. Scripts without spaces are compared by pairs of characters. */
-function wordsOf(text: string): Set<string> {
-  return new Set(text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{2}|[\p{L}_]{4,}|\d+/gu));
+/** The sections share the room evenly, and in each the oldest is the first to go. */
+function fitting(items: LastingItem[], room: number): Set<LastingItem> {
+  const filled = new Map<Section, number>();
+  const placed = items.map((item, at) => {
+    const before = filled.get(item.section);
+    const previous = before === undefined ? [] : items.slice(at - 1, at);
+    const added = writeStoryItems([...previous, item]).length - writeStoryItems(previous).length;
+    const size = added + (before === undefined ? FROM_BEFORE.length + item.section.title.length + 10 : 0);
+    filled.set(item.section, (before ?? 0) + size);
+    return { item, size, before: before ?? 0 };
+  });
+  let left = room;
+  const fits = ({ size }: { size: number }): boolean => {
+    if (size > left) return false;
+    left -= size;
+    return true;
+  };
+  const kept = placed.sort((a, b) => a.before - b.before).filter(fits);
+  return new Set(kept.map(({ item }) => item));
 }

@@ -1,5 +1,6 @@
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { textsOf } from "../record/texts.ts";
+import { lettersOf } from "../text/likeness.ts";
 
 const NOT_FOUND = " [quotation not found in the session]";
 /** Code comes first, so that a string literal in it is passed over. */
@@ -35,11 +36,4 @@ function withoutMarked(handoff: string): string {
   return handoff.replace(CODE_OR_QUOTATION, (whole: string, ...rest: unknown[]) =>
     handoff.startsWith(NOT_FOUND, Number(rest.at(-2)) + whole.length) ? "" : whole,
   );
-}
-
-function lettersOf(text: string): string {
-  return text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\d]+/gu, "");
 }

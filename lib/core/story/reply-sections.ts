@@ -17,6 +17,7 @@ export const STORY_TITLES = SECTIONS.filter(({ inReply }) => inReply === "story"
 /** Headings that only a reply has, and other names that models give to ours. */
 const REPLY_TITLES: [ReplyPart, string[]][] = [
   ["withdrawn", ["withdrawn instructions"]],
+  ["outdated", ["outdated items"]],
   ["task", ["tasks"]],
   ["dropped", ["skills"]],
   ["files", ["files", "files changed", "files modified", "files touched"]],

@@ -8,6 +8,8 @@ export interface Reply extends Proposals {
   story: Story;
   checks: string[];
   notes: Map<string, string>;
+  /** The opening words of earlier items that no longer hold. Absent if the writer did not say. */
+  outdated?: string[];
 }
 
 export interface ModelReply {
@@ -27,7 +29,8 @@ export function readReply({ text: raw, end }: ModelReply): Reply | { fault: stri
   if (!text.trim()) return { fault: "the model's reply was empty" };
   if (text.length > MAX_REPLY) return { fault: `the reply was over ${MAX_REPLY} characters long` };
 
-  const sections = replySections(text).filter(
+  const written = replySections(text);
+  const sections = written.filter(
     (section) =>
       !EMPTY.test(section.body.slice(0, 40)) || section.body.length > 40 || (section.part === "task" && section.body),
   );
@@ -47,6 +50,11 @@ export function readReply({ text: raw, end }: ModelReply): Reply | { fault: stri
     withdrawals: lines("withdrawn").flatMap(withdrawalsIn),
     checks: items("checks").map((item) => item.codes[0]?.value ?? item.source),
     notes: new Map(items("files").flatMap(notesIn)),
+    outdated: written.some(({ part }) => part === "outdated")
+      ? lines("outdated")
+          .flatMap(quotesWithMeanings)
+          .map(([quote]) => quote)
+      : undefined,
   };
 }
 
