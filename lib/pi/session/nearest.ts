@@ -1,13 +1,11 @@
+import { lettersOf } from "../../core/text/likeness.ts";
+
 /** The name that `typed` is one slip away from, or two for a long name. A swap of neighbours is one slip. */
 export function nearest(typed: string, names: string[]): string | undefined {
   const letters = lettersOf(typed);
   const within = (slips: number, shortest: number): string | undefined =>
     names.find((name) => lettersOf(name).length >= shortest && isWithin(letters, lettersOf(name), slips));
   return within(0, 1) ?? within(1, 1) ?? within(2, 7);
-}
-
-function lettersOf(word: string): string {
-  return word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 function isWithin(a: string, b: string, slips: number): boolean {
