@@ -183,6 +183,19 @@ describe("over hops", () => {
     expect(requests.map((text) => text.includes("## Outdated items"))).toEqual([true, false, false]);
   });
 
+  it("quoted steps give up their room before an earlier item is dropped", async () => {
+    const items = (count: number, tag: string) =>
+      Array.from({ length: count }, (_, n) => `- ${`${tag}00${n} ${n}00${tag} `.repeat(8).trim()}`);
+    const earlier = items(72, "11");
+    const builder = record().user(await handoff(record().user("Go."), story(`### Decisions\n${earlier.join("\n")}`)));
+    for (let n = 0; n < 20; n++) builder.bash(`./step ${n}`, `line of step ${n}\n`.repeat(40));
+    const text = await handoff(builder, story(`### Status\n${items(100, "777").join("\n")}`));
+    expect(earlier.filter((item) => !text.includes(item))).toEqual([]);
+    expect(section(text, "### Latest steps")).toContain("./step 19");
+    expect(text.length).toBeGreaterThan(23_000);
+    expect(text.length).toBeLessThan(24_000);
+  });
+
   it("the size stays bounded", async () => {
     let text = await handoff(record().user("Go."), first);
     for (let hop = 0; hop < 12; hop++) {

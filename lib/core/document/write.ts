@@ -14,8 +14,8 @@ const LEAST_FOR_READS = 800;
 
 /** The characters that may still be added before the handoff has its usual size. */
 export function roomIn(handoff: Handoff): number {
-  const used = stringifyMarkdown(blocksOf(handoff, 0)).length;
-  return (handoff.usualSize ?? USUAL_SIZE.story) - used - LEAST_FOR_READS - 300;
+  const used = stringifyMarkdown(blocksOf(handoff, LEAST_FOR_READS)).length;
+  return (handoff.usualSize ?? USUAL_SIZE.story) - used - 300;
 }
 
 export function writeHandoff(handoff: Handoff): string {

@@ -55,11 +55,18 @@ export function assemble(commission: Commission, { reply, rules }: Parts): Hando
     files: notedFiles(facts, notes),
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
   };
-  const quoting = { ...handoff, ...excerptsOf(commission, reply !== undefined, roomIn(handoff)) };
-  const earlier = reply ? lastingItems(facts, brief) : [];
-  if (earlier.length === 0) return quoting;
-  const holding = stillHolding(earlier, story.context, reply?.outdated);
-  return { ...quoting, story: { ...story, context: withLastingItems(story.context, holding, roomIn(quoting)) } };
+  const told = reply ? withEarlierItems(handoff, commission, reply) : handoff;
+  return { ...told, ...excerptsOf(commission, reply !== undefined, roomIn(told)) };
+}
+
+/** An item that is left out is gone for good, so the quoted steps keep only their least. */
+function withEarlierItems(handoff: Handoff, commission: Commission, { outdated }: Reply): Handoff {
+  const { story } = handoff;
+  const earlier = lastingItems(commission.facts, commission.brief);
+  if (earlier.length === 0) return handoff;
+  const holding = stillHolding(earlier, story.context, outdated);
+  const room = roomIn({ ...handoff, ...excerptsOf(commission, true, 0) });
+  return { ...handoff, story: { ...story, context: withLastingItems(story.context, holding, room) } };
 }
 
 /** The same text is copied, and given to a new Pi session together with the images. */
