@@ -4,7 +4,7 @@ import { clipBytes } from "../text/text.ts";
 import { assignment } from "./assignment.ts";
 import { defuseTags, listUserMessages } from "./digest.ts";
 import { listFacts } from "./facts-list.ts";
-import { lastingItems } from "./lasting.ts";
+import { type LastingItem, lastingItems } from "./lasting.ts";
 
 const FEWEST_WORDS = 400;
 const BRIEF_WORDS = 650;
@@ -26,13 +26,11 @@ export interface InstructionOptions {
 export function writeInstruction(facts: SessionFacts, options: InstructionOptions): string {
   const { goal, brief, budget, listsMessages, mayShow = () => true } = options;
   const rules = facts.rules().rules.filter(({ text, pinned }) => pinned || mayShow(text));
+  const carried = lastingItems(facts, brief);
   const ruleList = rules.map(({ text, pinned }) => `- ${text}${pinned ? " (pinned)" : ""}`).join("\n");
   return [
     "<handoff-request>",
-    assignment(
-      `Use up to ${brief ? BRIEF_WORDS : storyWords(facts)} words in all.`,
-      lastingItems(facts, brief).length > 0,
-    ),
+    assignment(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts, carried)} words in all.`, carried.length > 0),
     ...block(
       "next-goal",
       "The user's goal for the next session. Code puts it first under Task; make your steps serve it.",
@@ -57,11 +55,12 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
   ].join("\n\n");
 }
 
-/** The length follows the session, and a story that came into it must find room again. */
-export function storyWords({ steps, arrival }: SessionFacts): number {
+/** The length follows the session. A story that came into it must find room again, but for what code carries. */
+function storyWords({ steps, arrival }: SessionFacts, carried: LastingItem[]): number {
   const size = [...textsOf(steps)].reduce((sum, text) => sum + text.length, 0);
   const inherited = arrival ? arrival.story.context.length + (arrival.conversation.length > 0 ? 8000 : 0) : 0;
-  const words = size / CHARACTERS_PER_WORD + inherited / 6;
+  const retold = carried.reduce((left, { text }) => left - text.length, inherited);
+  const words = size / CHARACTERS_PER_WORD + Math.max(0, retold) / 6;
   return Math.min(MOST_WORDS, Math.max(FEWEST_WORDS, Math.ceil(words / 100) * 100));
 }
 
