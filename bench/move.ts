@@ -8,8 +8,8 @@ import type { Figure } from "./measure.ts";
 
 const OUTPUT_PRICE = 5;
 /** In characters: the mean lengths of the replies in the fidelity run. */
-const STORY = 8100;
-const SUMMARY = 6500;
+const STORY = 8800;
+const SUMMARY = 6400;
 
 interface Move {
   request: number;
