@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { AGENTS } from "../lib/readers/readers.ts";
+import { AGENTS } from "../lib/agents/agents.ts";
 import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
 import { SESSIONS } from "../test/support/shared-sessions.ts";
 import { generatedLog } from "./generated-logs.ts";

@@ -1,4 +1,4 @@
-import type { Agent } from "../lib/core/record/record.ts";
+import type { Agent } from "../lib/agents/agents.ts";
 import { generatedSession } from "./generated.ts";
 
 /** A log of about `bytes` bytes, in which `agent` did the work of `generatedSession`. */

@@ -1,5 +1,5 @@
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { asFields } from "../lib/readers/fields.ts";
+import { asFields } from "../lib/core/text/fields.ts";
 import { Rpc } from "../test/support/rpc.ts";
 import { Sandbox } from "../test/support/sandbox.ts";
 import { billedSize, size } from "./cost.ts";

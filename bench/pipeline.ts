@@ -1,8 +1,8 @@
 // Measures the pipeline on one session file, in a process of its own. Needs --expose-gc.
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { makeHandoff } from "../lib/core/pipeline/make-handoff.ts";
+import { readPiBranch } from "../lib/agents/pi/record.ts";
+import { buildHandoff } from "../lib/core/pipeline/build-handoff.ts";
 import { digestRequest } from "../lib/core/story/requests.ts";
-import { readPiBranch } from "../lib/readers/pi/record.ts";
 import { openDisk } from "../lib/system/disk.ts";
 import { median, timed } from "./measure.ts";
 
@@ -14,16 +14,16 @@ function liveHeap(): number {
 }
 
 function run(atPeak: () => void): Promise<unknown> {
-  return makeHandoff({
+  return buildHandoff({
     record: readPiBranch(session.getBranch(), { id: "bench", directory: session.getCwd() }),
     goal: "",
     brief: false,
-    async writeStory(commission) {
-      digestRequest(commission, { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 });
+    async writeStory(storyInput) {
+      digestRequest(storyInput, { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 });
       atPeak();
       return { kind: "skipped" };
     },
-    disk: openDisk({ agent: "pi", id: "bench", directory: session.getCwd() }, session.getCwd()),
+    disk: openDisk({ agent: "pi", agentName: "Pi", id: "bench", directory: session.getCwd() }, session.getCwd()),
   });
 }
 

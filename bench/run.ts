@@ -5,13 +5,13 @@ import { Sandbox } from "../test/support/sandbox.ts";
 import { copySession, SESSIONS, sharedSessions } from "../test/support/shared-sessions.ts";
 import { commandLineFigures } from "./cli.ts";
 import { costFigures } from "./cost.ts";
+import { witnessFigures } from "./disk.ts";
 import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
 import { moveFigures } from "./move.ts";
 import { pickerFigure } from "./picker.ts";
 import { redactionFigures } from "./redaction.ts";
 import { firstUseFigure, residentFigure, scaleFigures, startUpFigures } from "./speed.ts";
-import { witnessFigures } from "./witness.ts";
 
 const WITH_TARGETS = ["large-session", "before-compaction"];
 

@@ -1,8 +1,8 @@
 import { type ExtensionAPI, type ExtensionContext, type SessionEntry, VERSION } from "@earendil-works/pi-coding-agent";
-import type { Runtime } from "../lib/pi/runtime.ts";
-import { registerEntryViews } from "../lib/pi/startup/entry-views.ts";
-import { watchRequests } from "../lib/pi/startup/last-request.ts";
-import { askForNewerPi, isTooOld } from "../lib/pi/startup/too-old.ts";
+import type { Runtime } from "../lib/hosts/pi/runtime.ts";
+import { registerEntryViews } from "../lib/hosts/pi/startup/entry-views.ts";
+import { watchRequests } from "../lib/hosts/pi/startup/last-request.ts";
+import { askForNewerPi, isTooOld } from "../lib/hosts/pi/startup/too-old.ts";
 import {
   completeOptions,
   completeVerbs,
@@ -10,7 +10,7 @@ import {
   FLAGS,
   LOOKS_LIKE_OURS,
   VERBS,
-} from "../lib/pi/startup/verbs.ts";
+} from "../lib/hosts/pi/startup/verbs.ts";
 
 /** Lets Pi finish starting before the meter and the triggers load. */
 const WAKE_DELAY_MS = 100;
@@ -26,7 +26,7 @@ function register(pi: ExtensionAPI): void {
   let runtime: Promise<Runtime> | undefined;
   let timer: NodeJS.Timeout | undefined;
   const wake = (ctx: ExtensionContext): Promise<Runtime> => {
-    runtime ??= import("../lib/pi/runtime.ts").then(({ start }) => start({ pi, ctx, requests }));
+    runtime ??= import("../lib/hosts/pi/runtime.ts").then(({ start }) => start({ pi, ctx, requests }));
     return runtime;
   };
 

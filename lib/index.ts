@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
-import { makeHandoff as runPipeline } from "./core/pipeline/make-handoff.ts";
+import { findLog } from "./agents/find.ts";
+import { readLog } from "./agents/read.ts";
+import { expectedRange } from "./app/defaults.ts";
+import type { Handoff, HandoffOptions, ReadOptions, Session } from "./app/library-types.ts";
+import { writeStory } from "./app/write-story.ts";
+import { buildHandoff } from "./core/pipeline/build-handoff.ts";
 import type { SessionRecord } from "./core/record/record.ts";
-import { expectedRange } from "./library/defaults.ts";
-import type { Handoff, HandoffOptions, ReadOptions, Session } from "./library/types.ts";
-import { writeStory } from "./library/write-story.ts";
 import { openDisk } from "./system/disk.ts";
-import { findLog } from "./system/logs/find.ts";
-import { readLog } from "./system/logs/read.ts";
 
-export type { Handoff, HandoffOptions, ReadOptions, Session, Writer } from "./library/types.ts";
+export type { Handoff, HandoffOptions, ReadOptions, Session, Writer } from "./app/library-types.ts";
 
 /** Kept out of sight: a record is unredacted, and its shape is no promise. */
 const records = new WeakMap<Session, SessionRecord>();
@@ -21,9 +21,9 @@ const records = new WeakMap<Session, SessionRecord>();
  * @throws When there is no such session. The message says where it was looked for.
  */
 export async function readSession(source?: string, options: ReadOptions = {}): Promise<Session> {
-  const { path } = await findLog(source, resolve(options.directory ?? "."));
+  const { agent, path } = await findLog(source, resolve(options.directory ?? "."));
   const record = await readLog(path);
-  const { agent, id, directory } = record.source;
+  const { id, directory } = record.source;
   const session: Session = { agent, id, directory, path };
   records.set(session, record);
   return session;
@@ -42,12 +42,12 @@ export async function makeHandoff(session: Session, options: HandoffOptions = {}
     const expected = expectedRange(option, options[option]);
     if (expected) throw new RangeError(`${option} must be ${expected}.`);
   }
-  const { text, handoff, draft, warnings } = await runPipeline({
+  const { text, handoff, draft, warnings } = await buildHandoff({
     record,
     disk: openDisk(record.source, record.source.directory),
     goal: options.goal?.trim() ?? "",
     brief: options.brief === true,
-    writeStory: (commission) => writeStory(commission, options),
+    writeStory: (storyInput) => writeStory(storyInput, options),
   });
   return {
     text,

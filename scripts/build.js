@@ -33,9 +33,9 @@ rmSync("dist", { recursive: true, force: true });
 const library = await bundle("lib/index.ts");
 // CommonJS starts sooner than an ES module, and its bytecode can be kept.
 const script = { format: "cjs", dynamicImportInCjs: false };
-const command = await bundle("lib/cli/main.ts", { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
+const command = await bundle("lib/hosts/cli/main.ts", { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
 const define = { BUNDLE_NAME: JSON.stringify(command.fileName) };
-await bundle("lib/cli/launch.ts", { ...script, entryFileNames: "handnote.cjs" }, define);
+await bundle("lib/hosts/cli/launch.ts", { ...script, entryFileNames: "handnote.cjs" }, define);
 chmodSync("dist/handnote.cjs", 0o755);
 writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command.moduleIds]).join("\n\n"));
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

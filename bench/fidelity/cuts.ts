@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { asFields, asList, asText, contentText, type Fields } from "../../lib/readers/fields.ts";
-import { activeBranch } from "../../lib/readers/pi/log.ts";
+import { activeBranch } from "../../lib/agents/pi/log.ts";
+import { asFields, asList, asText, contentText, type Fields } from "../../lib/core/text/fields.ts";
 import { SESSIONS } from "../../test/support/shared-sessions.ts";
 
 /** A stretch of a public session. */

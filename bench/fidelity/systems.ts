@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { asFields, asList, contentText, type Fields } from "../../lib/readers/fields.ts";
+import { asFields, asList, contentText, type Fields } from "../../lib/core/text/fields.ts";
 import { type Received, STORY } from "../../test/support/model-server.ts";
 import { Rpc } from "../../test/support/rpc.ts";
 import { Sandbox, until } from "../../test/support/sandbox.ts";

@@ -4,7 +4,7 @@ import { z } from "zod/v3";
 import { UserFacingError } from "../core/text/errors.ts";
 import { oneLine } from "../core/text/text.ts";
 import { fileProblem, PRIVATE, sha256, type WriteOptions, writeAtomically } from "./files.ts";
-import { parseObject } from "./logs/lines.ts";
+import { parseObject } from "./lines.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
 const receiptSchema = z.object({ version: z.literal(1), path: z.string(), session: z.string(), sha256: z.string() });

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { PROGRAMS } from "../../lib/cli/agents.ts";
-import { parseCommand, UsageError } from "../../lib/cli/arguments.ts";
+import { PROGRAMS } from "../../lib/agents/programs.ts";
+import { parseCommand, UsageError } from "../../lib/hosts/cli/arguments.ts";
 
 const parse = (...args: string[]) => parseCommand(args, undefined);
 

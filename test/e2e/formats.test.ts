@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { parseEntry } from "../../lib/readers/pi/entries.ts";
+import { parseEntry } from "../../lib/agents/pi/entries.ts";
 import { entriesOf, Rpc, sandbox, smallSession, until } from "../support/e2e.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 

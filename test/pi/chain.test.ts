@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { advance, type ChainConditions, type ChainEvent, initialChain } from "../../lib/pi/auto/chain.ts";
-import { Inbox } from "../../lib/pi/session/inbox.ts";
+import { advance, type ChainConditions, type ChainEvent, initialChain } from "../../lib/hosts/pi/auto/chain.ts";
+import { Inbox } from "../../lib/hosts/pi/session/inbox.ts";
 
 const conditions = (percent: number | undefined, extra = {}): ChainConditions => ({
   percent,

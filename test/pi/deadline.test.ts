@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { Deadline } from "../../lib/pi/model/deadline.ts";
+import { Deadline } from "../../lib/hosts/pi/model/deadline.ts";
 
 /** Streams for ten minutes and then falls silent. Gives the second at which the request is stopped. */
 function stoppedAt(timeoutSeconds?: number) {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { splitSource } from "../../lib/pi/commands/from/choose-log.ts";
+import { splitSource } from "../../lib/hosts/pi/commands/from/choose-log.ts";
 
 it.each([
   ["", undefined, ""],

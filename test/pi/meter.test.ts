@@ -1,6 +1,6 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { expect, it } from "vitest";
-import { drawMeter, levelOf, type MeterState } from "../../lib/pi/auto/meter.ts";
+import { drawMeter, levelOf, type MeterState } from "../../lib/hosts/pi/auto/meter.ts";
 
 const plain = (state: Partial<MeterState>, width: number) =>
   drawMeter({ auto: "off", checkpoint: "none", ...state }, width, (text) => text);

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { parseCommand } from "../../lib/pi/session/parse-command.ts";
-import { completeOptions, completeVerbs } from "../../lib/pi/startup/verbs.ts";
+import { parseCommand } from "../../lib/hosts/pi/session/parse-command.ts";
+import { completeOptions, completeVerbs } from "../../lib/hosts/pi/startup/verbs.ts";
 
 it.each([
   ["", "", {}],

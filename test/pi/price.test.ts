@@ -1,6 +1,6 @@
 import type { Api, Message, Model } from "@earendil-works/pi-ai";
 import { expect, it } from "vitest";
-import { isCacheWorthUsing } from "../../lib/pi/model/price.ts";
+import { isCacheWorthUsing } from "../../lib/hosts/pi/model/price.ts";
 
 function usesCache(rates: object, tokens: number, { id = "m", history = [] as unknown[], sentTokens = tokens } = {}) {
   const model = { id, cost: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 0, ...rates } } as Model<Api>;

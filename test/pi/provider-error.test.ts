@@ -1,7 +1,7 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { expect, it } from "vitest";
-import { type Circumstances, readProviderError } from "../../lib/pi/model/provider-error.ts";
-import { Retries } from "../../lib/pi/model/retries.ts";
+import { type Circumstances, readProviderError } from "../../lib/hosts/pi/model/provider-error.ts";
+import { Retries } from "../../lib/hosts/pi/model/retries.ts";
 
 const read = (errorMessage: string, circumstances?: Circumstances) =>
   readProviderError({ stopReason: "error", errorMessage, content: [] } as unknown as AssistantMessage, circumstances);

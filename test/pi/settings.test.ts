@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { parseSettings } from "../../lib/pi/session/settings.ts";
+import { parseSettings } from "../../lib/hosts/pi/session/settings.ts";
 
 const parse = (section: unknown, flags: Record<string, string> = {}) => parseSettings(section, (name) => flags[name]);
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { idleDueAt } from "../../lib/pi/auto/idle-time.ts";
-import { Triggers } from "../../lib/pi/auto/triggers.ts";
-import type { CacheLife } from "../../lib/pi/model/cache.ts";
+import { idleDueAt } from "../../lib/hosts/pi/auto/idle-time.ts";
+import { Triggers } from "../../lib/hosts/pi/auto/triggers.ts";
+import type { CacheLife } from "../../lib/hosts/pi/model/cache.ts";
 
 const MINUTE = 60_000;
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { scriptCalls } from "../../lib/readers/codex/script-calls.ts";
+import { scriptCalls } from "../../lib/agents/codex/script-calls.ts";
 
 it.for<[string, unknown[]]>([
   [`await tools.run({ cmd: 'a\\n\\u00e9', "n": 1 })`, [{ cmd: "a\né", n: 1 }]],

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { digestRequest } from "../../lib/core/story/requests.ts";
-import { commission, handoff } from "../support/pipeline.ts";
+import { handoff, storyInput } from "../support/pipeline.ts";
 import { session } from "../support/session-builder.ts";
 
 const RUNS = { seed: 20_260_105, numRuns: 300 };
@@ -71,7 +71,7 @@ const script = fc.array(fc.constantFrom(...WORDS), { maxLength: 9 }).map((words)
 async function expectSurvival(builder: ReturnType<typeof session>) {
   builder.user("Go on with the last step.").write("last.ts");
   expect(await handoff(builder)).toContain("- `last.ts`");
-  const request = digestRequest(commission(builder), {
+  const request = digestRequest(storyInput(builder), {
     contextWindow: 200_000,
     maxTokens: 8000,
     digestTokens: 24_000,

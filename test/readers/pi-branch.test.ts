@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { migrateSessionEntries, SessionManager } from "@earendil-works/pi-coding-agent";
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
-import { readPiBranch, readPiLog } from "../../lib/readers/pi/record.ts";
+import { readPiBranch, readPiLog } from "../../lib/agents/pi/record.ts";
 import { session, smallSession } from "../support/session-builder.ts";
 
 const SOURCE = { id: "s", directory: "/home/dev/app" };

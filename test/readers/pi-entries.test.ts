@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { parseEntry } from "../../lib/readers/pi/entries.ts";
+import { parseEntry } from "../../lib/agents/pi/entries.ts";
 import { entriesOf } from "../support/rpc.ts";
 
 // Written by the release that added these fields and the name entry to version 1. Never change it.

@@ -1,8 +1,8 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { readLog } from "../../lib/agents/read.ts";
 import { userRequests } from "../../lib/core/record/requests.ts";
-import { readLog } from "../../lib/system/logs/read.ts";
 import { recorded, scratchFolder, told } from "../support/agent-logs.ts";
 
 const read = async (name: RegExp) => told(await readLog(recorded(name)));

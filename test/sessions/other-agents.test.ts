@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
+import { readLog } from "../../lib/agents/read.ts";
 import { collectFacts } from "../../lib/core/facts/collect-facts.ts";
-import { readLog } from "../../lib/system/logs/read.ts";
 import { SESSIONS } from "../support/shared-sessions.ts";
 
 const LOGS = [

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { type Answer, draftStory, type StoryWriter } from "../../lib/core/story/attempts.ts";
 import type { ModelRequest } from "../../lib/core/story/requests.ts";
 import { STORY } from "../support/model-server.ts";
-import { commission, message } from "../support/pipeline.ts";
+import { message, storyInput } from "../support/pipeline.ts";
 import { record } from "../support/record-builder.ts";
 
 const error = (cause: string, of = "refused") => ({ kind: "error", cause, of }) as Answer;
@@ -18,7 +18,7 @@ async function draft(answers: Answer[], overrides: Partial<StoryWriter> = {}, br
   const requests: ModelRequest[] = [];
   const pauses: number[] = [];
   const result = await draftStory(
-    { ...commission(builder), brief },
+    { ...storyInput(builder), brief },
     {
       limits: { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 },
       retryOnlyTimeouts: false,

@@ -13,7 +13,7 @@ const withRules = (...items: string[]) =>
 
 it("opens with what it is, from which agent, and when", async () => {
   const builder = record().user("Go.");
-  builder.record.source.agent = "claude-code";
+  builder.record.source.agentName = "Claude Code";
   const text = await handoff(builder, STORY);
   expect(text).toMatch(
     /^## Context\n\nHandoff: .*\nMade .* 20\d\d-\d\d-\d\d from a Claude Code session.*2026-01-05 09:00 UTC/,

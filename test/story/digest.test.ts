@@ -3,7 +3,7 @@ import { draftStory } from "../../lib/core/story/attempts.ts";
 import { writeDigest } from "../../lib/core/story/digest.ts";
 import { alignedRequest, digestRequest } from "../../lib/core/story/requests.ts";
 import { STORY } from "../support/model-server.ts";
-import { commission, handoff, made, message, observed } from "../support/pipeline.ts";
+import { handoff, made, message, observed, storyInput } from "../support/pipeline.ts";
 import { type RecordBuilder, record } from "../support/record-builder.ts";
 
 const LIMITS = { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 };
@@ -59,13 +59,13 @@ it("lists for a cached conversation what the user wrote and answered before a co
     .step({ kind: "answer", question: "Which currency?", chosen: ["Euro"] })
     .compact("Billing.")
     .user("Go on.");
-  const request = alignedRequest(commission(builder), { tokens: 1000 }, LIMITS);
+  const request = alignedRequest(storyInput(builder), { tokens: 1000 }, LIMITS);
   expect(request?.instruction).toMatch(/<user-messages>[\s\S]*Never round cents[\s\S]*Which currency\?\n.*Euro/);
 });
 
 it("asks for a story whose length follows the session, or a brief one", () => {
   const words = (builder: RecordBuilder, brief = false) =>
-    Number(/(\d+) words/.exec(digestRequest(commission(builder, { brief }), LIMITS).instruction)?.[1]);
+    Number(/(\d+) words/.exec(digestRequest(storyInput(builder, { brief }), LIMITS).instruction)?.[1]);
   expect(words(record().user("Go."))).toBeLessThan(700);
   expect(words(withReads(record().user("Go.")))).toBeGreaterThanOrEqual(1500);
   expect(words(withReads(record().user("Go.")), true)).toBeLessThan(700);
@@ -102,6 +102,6 @@ it("gives the model the session's commits, pull requests and open work, however 
   builder.call("todo", "add", [
     { kind: "todos", list: "todo", items: [{ text: "Sign the installer", state: "open" }] },
   ]);
-  const { instruction } = digestRequest(commission(withReads(builder)), LIMITS);
+  const { instruction } = digestRequest(storyInput(withReads(builder)), LIMITS);
   for (const part of ["1a2b3c4 (pushed): Add tax", url, "Sign the installer"]) expect(instruction).toContain(part);
 });

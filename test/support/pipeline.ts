@@ -1,8 +1,8 @@
+import { readPiLog } from "../../lib/agents/pi/record.ts";
 import { collectFacts } from "../../lib/core/facts/collect-facts.ts";
 import type { Disk } from "../../lib/core/facts/disk.ts";
-import { makeHandoff } from "../../lib/core/pipeline/make-handoff.ts";
+import { buildHandoff } from "../../lib/core/pipeline/build-handoff.ts";
 import { type ModelReply, readReply } from "../../lib/core/story/reply.ts";
-import { readPiLog } from "../../lib/readers/pi/record.ts";
 import { CWD, RecordBuilder } from "./record-builder.ts";
 import type { SessionBuilder } from "./session-builder.ts";
 
@@ -32,7 +32,7 @@ export function message(text: string, end: ModelReply["end"] = "done"): ModelRep
   return { text, end };
 }
 
-export function commission(builder: Built, extra: object = {}) {
+export function storyInput(builder: Built, extra: object = {}) {
   return { facts: observed(builder), goal: "", brief: false, ...extra };
 }
 
@@ -53,7 +53,7 @@ export function blankDisk(): Disk {
 
 /** The whole pipeline, with `reply` as the model's answer, or with no model. */
 export function made(builder: Built, reply?: string, goal = "", extra: object = {}) {
-  return makeHandoff({
+  return buildHandoff({
     record: recordOf(builder),
     disk: blankDisk(),
     goal,

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { type Exit, PACKAGE, type Sandbox } from "./sandbox.ts";
 
 /** The source, which the Node of the tests runs as it is. */
-export const HANDNOTE = join(PACKAGE, "lib/cli/handnote.ts");
+export const HANDNOTE = join(PACKAGE, "lib/hosts/cli/handnote.ts");
 
 /** Starts a program in the sandbox's project, with nothing on its standard input. */
 export function start(box: Sandbox, program: string, ...args: string[]): { child: ChildProcess; exit: Promise<Exit> } {

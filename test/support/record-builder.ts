@@ -11,7 +11,7 @@ export class RecordBuilder {
 
   constructor(directory: string) {
     this.record = {
-      source: { agent: "pi", id: "s", directory },
+      source: { agent: "pi", agentName: "Pi", id: "s", directory },
       steps: [],
       pins: [],
       earlierHandoffs: [],

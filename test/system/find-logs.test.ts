@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { findLog, listLogs } from "../../lib/system/logs/find.ts";
+import { findLog, listLogs } from "../../lib/agents/find.ts";
 import { APP, ClaudeLog, CodexLog, RECORDED, scratchFolder, writeLog } from "../support/agent-logs.ts";
 
 let [home, cwd, clock] = ["", "", 0];

@@ -2,7 +2,7 @@ import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { MAX_LOG_BYTES, readLog } from "../../lib/system/logs/read.ts";
+import { MAX_LOG_BYTES, readLog } from "../../lib/agents/read.ts";
 import { CodexLog, RECORDED, recorded, scratchFolder, told, writeLog } from "../support/agent-logs.ts";
 
 const LOGS = {

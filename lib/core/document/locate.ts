@@ -114,3 +114,8 @@ function lengthWithoutMark(handoff: string): number {
   const start = task ? task.index + task[0].length : handoff.length;
   return start + taskLength(handoff.slice(start));
 }
+
+/** The id in a handoff's opening lines or closing comment. Texts of versions 1 and 2 have none. */
+export function handoffIdIn(text: string): string | undefined {
+  return /pi\\?-handnote (?:v\d+|on \d[^\n]{0,160}?)[,.] [Ii]d:? ([\da-f]{12})\b/.exec(text)?.[1];
+}

@@ -1,10 +1,10 @@
 import type { Answer } from "../document/sections/answers.ts";
+import type { IncomingHandoff } from "../ledger/incoming.ts";
 import type { Step } from "../record/record.ts";
 import { oneLine } from "../text/text.ts";
-import type { Arrival } from "./rules/arrival.ts";
 
 /** Every question that a tool put to the user, here or before a handoff, oldest first. */
-export function answersOf(steps: Step[], arrivals: Arrival[]): Answer[] {
+export function answersOf(steps: Step[], arrivals: IncomingHandoff[]): Answer[] {
   const own = steps.filter((step) => step.kind === "answer");
   const all = [...arrivals.flatMap(({ answers }) => answers), ...own];
   const answered = new Set(all.filter(hasReply).map(({ question }) => oneLine(question)));

@@ -1,25 +1,25 @@
+import type { DoneAction } from "../document/sections/already-done.ts";
 import type { Answer } from "../document/sections/answers.ts";
 import type { Check } from "../document/sections/checks.ts";
 import type { FileFact } from "../document/sections/files.ts";
 import type { OpenWork } from "../document/sections/in-progress.ts";
 import type { Repository } from "../document/sections/repository.ts";
 import type { Skill } from "../document/sections/skills.ts";
+import type { IncomingHandoff } from "../ledger/incoming.ts";
+import { incomingHandoff } from "../ledger/incoming.ts";
 import type { CallStep, SessionRecord, ShellAction, Step } from "../record/record.ts";
-import { textsOf } from "../record/texts.ts";
+import { sessionScrubber } from "../record/texts.ts";
 import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
-import { scrubberFor } from "../text/redact.ts";
 import { answersOf } from "./answers.ts";
 import { type CheckEvidence, latestChecks } from "./checks/latest-checks.ts";
 import { ranCommand, type ShellCall } from "./checks/shell-call.ts";
 import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
 import { applyActions, applySummary } from "./files/apply-actions.ts";
-import { applyRun, onlySpeaker } from "./files/apply-command.ts";
+import { applyRun, soleOutputSource } from "./files/apply-command.ts";
 import { Workspace } from "./files/workspace.ts";
 import { loggedRepository } from "./history/repository.ts";
 import { workInProgress } from "./progress/in-progress.ts";
-import type { Arrival } from "./rules/arrival.ts";
-import { arrivalOf } from "./rules/arrival.ts";
 import { rulesOf } from "./rules/rule-sources.ts";
 import type { Proposals, SettledRules } from "./rules/rules.ts";
 import { endingOf } from "./shell/outcome.ts";
@@ -30,16 +30,20 @@ export interface SessionFacts {
   steps: Step[];
   paths: Paths;
   scrub: Scrub;
+  /** Makes any text fit for a handoff: without secrets, and with `~` for the home directory. */
+  clean: Scrub;
   files: FileFact[];
   skills: Skill[];
-  /** From the log alone it has the commits, pull requests and issues; the witness adds the rest. Not yet scrubbed. */
+  /** From the log alone it has the commits, pull requests and issues; verifyOnDisk adds the rest. Not yet scrubbed. */
   repository: Repository;
-  /** The trail that these facts were drawn from, for the witness to go over. */
+  /** The trail that these facts were drawn from, for verifyOnDisk to go over. */
   workspace: Workspace;
   answers: Answer[];
   inProgress: OpenWork[];
+  /** What this session did outside the working tree. Not yet scrubbed. */
+  done: DoneAction[];
   /** The latest handoff that came into this session. */
-  arrival?: Arrival;
+  arrival?: IncomingHandoff;
   /** `proposed` are further commands that the model named as proof. Only the first `changes` make a check stale. */
   checks(proposed?: string[], changes?: number): Check[];
   /** `goal` counts as the user's latest words. */
@@ -52,11 +56,11 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
   const paths = new Paths(record.source.directory, home);
   const workspace = new Workspace(paths);
   const events: CheckEvidence["events"] = [];
-  const arrivals: Arrival[] = [];
+  const arrivals: IncomingHandoff[] = [];
 
   for (const step of steps) {
     workspace.tracker.step = step.at;
-    const arrival = arrivalOf(step);
+    const arrival = incomingHandoff(step);
     if (arrival) {
       arrivals.push(arrival);
       carry(arrival, workspace);
@@ -71,17 +75,19 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
   const checksWith = (proposed: string[], changes: number): Check[] =>
     latestChecks({ events, proposed, changes, paths });
   const usualChecks = checksWith([], tracker.changes);
-  const scrub = scrubberFor(textsOf(steps));
+  const scrub = sessionScrubber(steps);
   return {
     record,
     steps,
     paths,
     scrub,
+    clean: (text) => paths.hideHome(scrub(text)),
     files: tracker.facts(new Map(), [...history.workTrees.keys()]),
     repository: loggedRepository(record.source, history, tracker.states(), paths),
     workspace,
     skills: workspace.skills(),
     answers: answersOf(steps, arrivals),
+    done: [],
     inProgress: workInProgress(steps, arrivals.at(-1)),
     arrival: arrivals.at(-1),
     checks: (proposed = [], changes = tracker.changes) =>
@@ -90,7 +96,7 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
   };
 }
 
-function carry({ files, skills, origin }: Arrival, workspace: Workspace): void {
+function carry({ files, skills, origin }: IncomingHandoff, workspace: Workspace): void {
   for (const file of files) if (file.state === "changed" || file.state === "deleted") workspace.tracker.carry(file);
   for (const skill of skills) workspace.useSkill(skill);
   workspace.history.carry(origin);
@@ -108,7 +114,7 @@ function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): 
   if (ending === "never ran") return [];
   const exitCode = call.result.kind === "failed" ? call.result.exitCode : undefined;
   const runs = workspace.shells.run(action, ending, call.output, exitCode);
-  const speaker = onlySpeaker(runs);
+  const speaker = soleOutputSource(runs);
   workspace.history.noteScript(runs, call);
   const commands = runs.flatMap((run) => {
     const before = tracker.changes;

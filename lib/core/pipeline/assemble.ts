@@ -5,12 +5,11 @@ import { scrubRepository } from "../document/sections/repository.ts";
 import type { Rule } from "../document/sections/rules.ts";
 import type { Handoff } from "../document/types.ts";
 import { roomIn, USUAL_SIZE } from "../document/write.ts";
-import { AGENT_NAMES } from "../record/record.ts";
 import { unfinishedImages } from "../record/requests.ts";
 import { excerptsOf } from "../story/excerpts.ts";
 import { lastingItems, stillHolding, withLastingItems } from "../story/lasting.ts";
 import type { Reply } from "../story/reply.ts";
-import type { Commission } from "../story/requests.ts";
+import type { StoryInput } from "../story/requests.ts";
 import { clipEnd, clipMiddle, plural } from "../text/text.ts";
 import { notedFiles } from "./noted-files.ts";
 import { tell } from "./tell.ts";
@@ -22,14 +21,13 @@ export interface Parts {
 }
 
 /** Puts facts and story together. Every piece passes the scrubber before anything is shortened or escaped. */
-export function assemble(commission: Commission, { reply, rules }: Parts): Handoff {
-  const { facts, goal, brief } = commission;
-  const { paths, scrub, record } = facts;
-  const clean = (text: string): string => paths.hideHome(scrub(text));
-  const { story, notes } = tell(commission, reply);
+export function assemble(storyInput: StoryInput, { reply, rules }: Parts): Handoff {
+  const { facts, goal, brief } = storyInput;
+  const { clean, scrub, record } = facts;
+  const { story, notes } = tell(storyInput, reply);
   const opening = writeOpening({
     hasStory: reply !== undefined,
-    agentName: AGENT_NAMES[record.source.agent],
+    agentName: record.source.agentName,
     madeAt: Date.now(),
     lastActive: record.steps.findLast(({ time }) => time)?.time,
   });
@@ -55,17 +53,17 @@ export function assemble(commission: Commission, { reply, rules }: Parts): Hando
     files: notedFiles(facts, notes),
     skills: facts.skills.map(({ name, path }) => ({ name: scrub(name), path: path && scrub(path) })),
   };
-  const told = reply ? withEarlierItems(handoff, commission, reply) : handoff;
-  return { ...told, ...excerptsOf(commission, reply !== undefined, roomIn(told)) };
+  const told = reply ? withEarlierItems(handoff, storyInput, reply) : handoff;
+  return { ...told, ...excerptsOf(storyInput, reply !== undefined, roomIn(told)) };
 }
 
 /** An item that is left out is gone for good, so the quoted steps keep only their least. */
-function withEarlierItems(handoff: Handoff, commission: Commission, { outdated }: Reply): Handoff {
+function withEarlierItems(handoff: Handoff, storyInput: StoryInput, { outdated }: Reply): Handoff {
   const { story } = handoff;
-  const earlier = lastingItems(commission.facts, commission.brief);
+  const earlier = lastingItems(storyInput.facts, storyInput.brief);
   if (earlier.length === 0) return handoff;
   const holding = stillHolding(earlier, story.context, outdated);
-  const room = roomIn({ ...handoff, ...excerptsOf(commission, true, 0) });
+  const room = roomIn({ ...handoff, ...excerptsOf(storyInput, true, 0) });
   return { ...handoff, story: { ...story, context: withLastingItems(story.context, holding, room) } };
 }
 

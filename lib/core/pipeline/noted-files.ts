@@ -17,7 +17,7 @@ export function notedFiles(facts: SessionFacts, written: Map<string, string>): F
     .map((path): FileFact => ({ path: paths.display(path), state: "read" }))
     .filter(({ path }) => wasShown(path, facts));
   const noted = [...files, ...shown].map((file) => {
-    const carried = file.note && paths.hideHome(scrub(file.note));
+    const carried = file.note && facts.clean(file.note);
     const own = notes.get(paths.resolve(file.path) ?? "");
     const note = own && carried && file.state === "changed" ? bothNotes(own, carried) : own || carried;
     return { ...file, path: scrub(file.path), note: note && clipEnd(oneLine(note), NOTE_LENGTH) };

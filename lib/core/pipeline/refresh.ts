@@ -3,8 +3,8 @@ import { markStale } from "../document/sections/checks.ts";
 import { scrubRepository, writeRepository } from "../document/sections/repository.ts";
 import { writeSection } from "../document/write.ts";
 import { collectFacts } from "../facts/collect-facts.ts";
+import { verifyOnDisk } from "../facts/disk/verify.ts";
 import type { Disk } from "../facts/disk.ts";
-import { witness } from "../facts/witness/witness.ts";
 import type { SessionRecord, Step } from "../record/record.ts";
 
 export interface Refreshable {
@@ -20,14 +20,13 @@ export async function refreshHandoff(stored: Refreshable, record: SessionRecord,
   const endedAt = endOf(record.steps.filter(({ at }) => at < madeAt));
   const logged = collectFacts(record, disk.home);
   const checks = stored.text.includes("### Checks") ? [{ endedAt }] : [];
-  const facts = await witness(logged, disk, checks);
+  const facts = await verifyOnDisk(logged, disk, checks);
   const isOutdated = facts.changedAt > endedAt || facts.changedInStep > madeAt;
   const text = isOutdated ? withStaleChecks(stored.text) : stored.text;
 
   const at = text.lastIndexOf(stored.repository);
   if (at < 0) return { text, repository: stored.repository };
-  const clean = (part: string): string => facts.paths.hideHome(facts.scrub(part));
-  const repository = writeSection("Repository", writeRepository(scrubRepository(facts.repository, clean)));
+  const repository = writeSection("Repository", writeRepository(scrubRepository(facts.repository, facts.clean)));
   return { repository, text: text.slice(0, at) + repository + text.slice(at + stored.repository.length) };
 }
 

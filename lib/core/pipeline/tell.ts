@@ -2,7 +2,7 @@ import type { Story } from "../document/types.ts";
 import { factsOnlyStory } from "../story/facts-only.ts";
 import { quotationMarker } from "../story/quotations.ts";
 import type { Reply } from "../story/reply.ts";
-import type { Commission } from "../story/requests.ts";
+import type { StoryInput } from "../story/requests.ts";
 
 /** What a handoff tells, beside the facts that it lists. */
 export interface Telling {
@@ -12,12 +12,12 @@ export interface Telling {
 }
 
 /** Checks the model's story against the session, or else lets the session speak for itself. */
-export function tell(commission: Commission, reply: Reply | undefined): Telling {
-  const { facts, goal } = commission;
-  if (!reply) return { story: factsOnlyStory(commission), notes: new Map() };
+export function tell(storyInput: StoryInput, reply: Reply | undefined): Telling {
+  const { facts, goal } = storyInput;
+  if (!reply) return { story: factsOnlyStory(storyInput), notes: new Map() };
 
   const mark = quotationMarker(facts, goal);
-  const checked = (text: string): string => mark(facts.paths.hideHome(facts.scrub(text)));
+  const checked = (text: string): string => mark(facts.clean(text));
   return {
     story: { context: checked(reply.story.context), task: checked(reply.story.task) },
     notes: new Map([...reply.notes].map(([name, note]) => [name, checked(note)])),

@@ -1,9 +1,5 @@
 import type { Skill } from "../document/sections/skills.ts";
 
-export type Agent = "pi" | "claude-code" | "codex";
-
-export const AGENT_NAMES: Record<Agent, string> = { pi: "Pi", "claude-code": "Claude Code", codex: "Codex" };
-
 /** One session of any agent. Readers make it from a log; everything after that reads only this. */
 export interface SessionRecord {
   source: Source;
@@ -14,16 +10,28 @@ export interface SessionRecord {
   earlierHandoffs: EarlierHandoff[];
   /** What could not be read, each as a sentence for the user. */
   problems: string[];
+  /** A mode that limits the agent, while it is on. */
+  mode?: Mode;
+}
+
+export interface Mode {
+  name: "plan";
+  /** A plan that the agent has proposed, and the user has not yet approved or refused. */
+  pendingPlan?: string;
 }
 
 export interface Source {
-  agent: Agent;
+  /** Its key in the table of agents, and its name as written in a sentence. */
+  agent: string;
+  agentName: string;
   id: string;
   /** Where the session started, as its own machine spells it. */
   directory: string;
   logPath?: string;
   /** The name that the user or the agent gave the session. */
   title?: string;
+  /** The git branch that the log last recorded. */
+  branch?: string;
 }
 
 export interface Pin {
@@ -64,15 +72,23 @@ export interface UserStep extends StepBase {
   handoff?: string;
   /** The arguments of a built-in command, as in `/model opus`: the user's words, but no request to the model. */
   isAside?: true;
+  /** With `isAside`, the command that used the words, such as `/model`. */
+  command?: string;
+  /** A plan that the user approved, and that this message tells the agent to carry out. A model wrote it. */
+  plan?: string;
+  /** It was queued, and the agent never got it. */
+  undelivered?: true;
 }
 
-/** A question that a tool put to the user. With nothing chosen or typed, it got no answer. */
+/** A question that a tool put to the user. With nothing chosen or typed, and no `result`, it got no answer. */
 export interface AnswerStep extends StepBase {
   kind: "answer";
   question: string;
   /** A model wrote these options, so they never become rules. */
   chosen: string[];
   typed?: string;
+  /** What the tool returned, when no answer could be read from it and it does not say that there was none. */
+  result?: string;
 }
 
 export interface ReplyStep extends StepBase {

@@ -1,10 +1,9 @@
 import MiniSearch from "minisearch";
-import { scrubberFor } from "../text/redact.ts";
 import { oneLine } from "../text/text.ts";
 import { hasFailed, RECALL_TOOL } from "./calls.ts";
 import type { Step } from "./record.ts";
 import { fold, type Term, termsOf } from "./search-terms.ts";
-import { stringsIn, textsOf } from "./texts.ts";
+import { sessionScrubber, stringsIn, textsOf } from "./texts.ts";
 
 /** Passages overlap, so that words which stand together are together in one of them. */
 const PASSAGE = { length: 500, stride: 350, margin: 100 };
@@ -48,7 +47,7 @@ export class Search {
   /** The newest session first. */
   add(steps: Step[]): void {
     const session = ++this.sessions;
-    const scrub = scrubberFor(textsOf(steps));
+    const scrub = sessionScrubber(steps);
     for (const step of steps.toReversed()) {
       const raw = textOf(step);
       const folded = fold(raw);

@@ -1,3 +1,4 @@
+import { type Scrub, scrubberFor } from "../text/redact.ts";
 import type { Action, Step } from "./record.ts";
 
 /** Every piece of text in the steps that could hold a secret. */
@@ -19,4 +20,9 @@ function reportedBy(action: Action): string[] {
 export function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** A scrubber that knows every secret which the steps reveal. */
+export function sessionScrubber(steps: Step[]): Scrub {
+  return scrubberFor(textsOf(steps));
 }

@@ -1,7 +1,7 @@
 import type { Draft } from "./draft.ts";
 import type { ModelReply } from "./reply.ts";
 import { readReply } from "./reply.ts";
-import type { CachedConversation, Commission, Limits, ModelRequest } from "./requests.ts";
+import type { CachedConversation, Limits, ModelRequest, StoryInput } from "./requests.ts";
 import { alignedRequest, digestRequest, fitsFullStory } from "./requests.ts";
 
 const ATTEMPTS = 2;
@@ -37,10 +37,10 @@ interface Tally {
   ceiling?: number;
 }
 
-export async function draftStory(wanted: Commission, writer: StoryWriter): Promise<Draft> {
+export async function draftStory(wanted: StoryInput, writer: StoryWriter): Promise<Draft> {
   const { limits, cached } = writer;
-  let commission = fitsFullStory(limits) ? wanted : { ...wanted, brief: true };
-  let request = (cached && alignedRequest(commission, cached, limits)) ?? digestRequest(commission, limits);
+  let storyInput = fitsFullStory(limits) ? wanted : { ...wanted, brief: true };
+  let request = (cached && alignedRequest(storyInput, cached, limits)) ?? digestRequest(storyInput, limits);
   let tally: Tally | undefined = { attempts: 1, shrinks: 0 };
 
   for (;;) {
@@ -50,8 +50,8 @@ export async function draftStory(wanted: Commission, writer: StoryWriter): Promi
     tally = nextAttempt(tally, request, answer, writer.retryOnlyTimeouts);
     if (!tally || (answer.kind === "timeout" && !(await writer.pause(PAUSE_AFTER_TIMEOUT_MS).then(writer.mayRetry))))
       return { kind: "failed", cause: reply.fault };
-    if (wouldBeCutOffAgain(request, answer)) commission = { ...commission, brief: true };
-    request = digestRequest(commission, limits, tally.ceiling);
+    if (wouldBeCutOffAgain(request, answer)) storyInput = { ...storyInput, brief: true };
+    request = digestRequest(storyInput, limits, tally.ceiling);
   }
 }
 

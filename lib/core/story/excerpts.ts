@@ -7,7 +7,7 @@ import { entriesOf } from "./conversation/entries.ts";
 import type { Entry } from "./conversation/entry.ts";
 import { type Fitted, fit } from "./conversation/fit.ts";
 import { CONVERSATION_ROUNDS, LATEST_ROUNDS, LATEST_STEPS } from "./conversation/priorities.ts";
-import type { Commission } from "./requests.ts";
+import type { StoryInput } from "./requests.ts";
 
 /** In bytes. Each part gets its least even where the facts have used up the handoff's room. */
 const STEPS = { least: 1500, usual: 3800, request: 6000 };
@@ -20,7 +20,7 @@ export interface Excerpts {
 }
 
 /** Fills up to `room` bytes. Without a story, the conversation itself takes its place. */
-export function excerptsOf({ facts, goal, brief }: Commission, hasStory: boolean, room: number): Excerpts {
+export function excerptsOf({ facts, goal, brief }: StoryInput, hasStory: boolean, room: number): Excerpts {
   if (hasStory && brief) return {};
   const entries = entriesOf(facts, hasStory ? undefined : earlierStory(facts.record, goal)).flatMap(forSuccessor);
   const last = brief ? undefined : latestSteps(entries, facts, room);

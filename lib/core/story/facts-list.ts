@@ -8,7 +8,7 @@ type MayShow = (text: string) => boolean;
 /** What code has observed, for the writer, within about `budget` bytes. */
 export function listFacts(facts: SessionFacts, mayShow: MayShow, budget: number): string {
   const within = (share: number, lines: string[]): string =>
-    clipBytes(facts.paths.hideHome(facts.scrub(lines.join("\n"))), budget * share, 0);
+    clipBytes(facts.clean(lines.join("\n")), budget * share, 0);
   const skills = facts.skills.map(({ name }) => name).filter(mayShow);
   const lists = [
     within(0.3, checkLines(facts, mayShow)),

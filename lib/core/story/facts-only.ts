@@ -7,7 +7,7 @@ import { plural } from "../text/text.ts";
 import { callEntry } from "./conversation/call-entry.ts";
 import { excerptMaker } from "./conversation/fit.ts";
 import { openFailures } from "./open-failures.ts";
-import type { Commission } from "./requests.ts";
+import type { StoryInput } from "./requests.ts";
 
 const SHORT_ANSWER = 80;
 const MAX_FAILURES = 3;
@@ -15,7 +15,7 @@ const MAX_FAILURES = 3;
 type Quote = (label: string, text: string, step: Step) => string;
 
 /** The little that the record can say by itself. The conversation is quoted in a section of its own. */
-export function factsOnlyStory({ facts, goal, brief }: Commission): Story {
+export function factsOnlyStory({ facts, goal, brief }: StoryInput): Story {
   const hasGoal = goal !== "";
   const excerptOf = excerptMaker(facts);
   const quote: Quote = (label, text, step) =>

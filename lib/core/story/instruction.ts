@@ -1,10 +1,10 @@
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { textsOf } from "../record/texts.ts";
 import { clipBytes } from "../text/text.ts";
-import { assignment } from "./assignment.ts";
 import { defuseTags, listUserMessages } from "./digest.ts";
 import { listFacts } from "./facts-list.ts";
 import { type LastingItem, lastingItems } from "./lasting.ts";
+import { storyPrompt } from "./prompt.ts";
 
 const FEWEST_WORDS = 400;
 const BRIEF_WORDS = 650;
@@ -30,7 +30,7 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
   const ruleList = rules.map(({ text, pinned }) => `- ${text}${pinned ? " (pinned)" : ""}`).join("\n");
   return [
     "<handoff-request>",
-    assignment(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts, carried)} words in all.`, carried.length > 0),
+    storyPrompt(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts, carried)} words in all.`, carried.length > 0),
     ...block(
       "next-goal",
       "The user's goal for the next session. Code puts it first under Task; make your steps serve it.",

@@ -36,7 +36,7 @@ export interface CachedConversation {
 }
 
 /** What the handoff is wanted for. */
-export interface Commission {
+export interface StoryInput {
   facts: SessionFacts;
   goal: string;
   brief: boolean;
@@ -60,7 +60,7 @@ export function fitsFullStory(limits: Limits): boolean {
 
 /** Undefined when the window has no room for the instruction and a reply. */
 export function alignedRequest(
-  { facts, ...wanted }: Commission,
+  { facts, ...wanted }: StoryInput,
   cached: CachedConversation,
   limits: Limits,
 ): ModelRequest | undefined {
@@ -77,7 +77,7 @@ export function alignedRequest(
 
 /** `ceiling` is in bytes, and is set after a request has overflowed. */
 export function digestRequest(
-  { facts, ...wanted }: Commission,
+  { facts, ...wanted }: StoryInput,
   limits: Limits,
   ceiling: number = Number.POSITIVE_INFINITY,
 ): ModelRequest {

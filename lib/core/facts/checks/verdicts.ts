@@ -2,7 +2,7 @@ import type { Check } from "../../document/sections/checks.ts";
 import { readCheckOutput } from "../runners/check-output.ts";
 import { failingTests } from "../runners/failing-tests.ts";
 import { linePattern } from "../shell/statuses.ts";
-import { type Failure, failuresAmong } from "./blame.ts";
+import { type Failure, failuresAmong } from "./attribute-failures.ts";
 import { showsPass } from "./proof.ts";
 import type { RanCommand, ShellCall } from "./shell-call.ts";
 

@@ -20,7 +20,7 @@ const SILENT = /^(?:cd|set|export|true|:|rm|mkdir|touch|test|\[|)$/;
 const INLINE_CODE_FAILED = /^ {2}File "<(?:stdin|string)>", line|^\[(?:eval|stdin)\]:\d|^ +at \[(?:eval|stdin)\]:\d/m;
 
 /** The one command of a script that can have printed anything, if there is just one. */
-export function onlySpeaker(runs: Run[]): Run | undefined {
+export function soleOutputSource(runs: Run[]): Run | undefined {
   const speakers = runs.filter((run) => run.ran !== "no" && !run.upstream && !SILENT.test(run.name));
   return speakers.length === 1 ? speakers[0] : undefined;
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { mentions } from "../shell/complaints.ts";
+import { mentions } from "../shell/error-lines.ts";
 import type { Run } from "../shell/outcome.ts";
 import type { Word } from "../shell/parse.ts";
 import type { Workspace } from "./workspace.ts";

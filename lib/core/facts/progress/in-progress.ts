@@ -1,7 +1,7 @@
 import type { OpenWork } from "../../document/sections/in-progress.ts";
+import type { IncomingHandoff } from "../../ledger/incoming.ts";
 import type { CallStep, Step } from "../../record/record.ts";
 import { stringsIn } from "../../record/texts.ts";
-import type { Arrival } from "../rules/arrival.ts";
 import { runningJobs } from "./running-jobs.ts";
 import { shellJobs } from "./shell-jobs.ts";
 import { openTodos } from "./todos.ts";
@@ -9,7 +9,7 @@ import { openTodos } from "./todos.ts";
 const HAS_ENDED = /\b(?:completed?|finished|failed|stopped|killed|exited|cancell?ed)\b/i;
 
 /** What was begun and is not known to have ended, with what the latest handoff left open. */
-export function workInProgress(steps: Step[], arrival: Arrival | undefined): OpenWork[] {
+export function workInProgress(steps: Step[], arrival: IncomingHandoff | undefined): OpenWork[] {
   const calls = steps.filter((step) => step.kind === "call");
   const since = arrival?.at ?? 0;
   const later = steps.filter(({ at }) => at > since);

@@ -1,9 +1,9 @@
 import { readStored } from "../../document/read.ts";
 import { isUsers } from "../../document/sections/excerpts.ts";
+import type { IncomingHandoff } from "../../ledger/incoming.ts";
 import type { SessionRecord, Step } from "../../record/record.ts";
 import type { Scrub } from "../../text/redact.ts";
 import { normalizeQuote } from "../../text/sentences.ts";
-import type { Arrival } from "./arrival.ts";
 import type { UserMessage } from "./quotes.ts";
 import type { Proposals, RuleSources, SettledRules } from "./rules.ts";
 import { settleRules } from "./rules.ts";
@@ -11,7 +11,7 @@ import { settleRules } from "./rules.ts";
 /** Settles the session's rules for what a model proposes. `goal` counts as the user's latest words. */
 export function rulesOf(
   record: SessionRecord,
-  arrivals: Arrival[],
+  arrivals: IncomingHandoff[],
   scrub: Scrub,
 ): (proposed?: Proposals, goal?: string) => SettledRules {
   const { sources, earlier } = ruleSourcesOf(record, arrivals, scrub);
@@ -41,7 +41,7 @@ export function rulesOf(
  */
 function ruleSourcesOf(
   record: SessionRecord,
-  arrivals: Arrival[],
+  arrivals: IncomingHandoff[],
   scrub: Scrub,
 ): { sources: RuleSources; earlier: Proposals } {
   const messages = [...arrivals.flatMap(quotedMessages), ...record.steps.flatMap(ownMessages)]
@@ -73,7 +73,7 @@ function ownMessages(step: Step): UserMessage[] {
 }
 
 /** The user's words that a handoff quotes. They are dated after its rules, and before the message that brought it. */
-function quotedMessages({ conversation, latestSteps, at }: Arrival): UserMessage[] {
+function quotedMessages({ conversation, latestSteps, at }: IncomingHandoff): UserMessage[] {
   const quoted = [...conversation, ...latestSteps].filter(isUsers);
   const span = 0.4 / (quoted.length + 1);
   return quoted.map(({ text }, index) => ({ text, at: at + span * (index + 1), span }));

@@ -1,8 +1,8 @@
 import type { CallStep } from "../../record/record.ts";
 import { checkKind } from "../runners/check-commands.ts";
 import { readCheckOutput } from "../runners/check-output.ts";
-import { complaintsBy } from "./complaints.ts";
 import { NEVER_FAILS } from "./effects.ts";
+import { complaintsBy } from "./error-lines.ts";
 import type { Invocation, Status } from "./invocation.ts";
 import { reportedStatuses } from "./statuses.ts";
 

@@ -3,7 +3,7 @@ import { readStored } from "../../document/read.ts";
 import { type Excerpt, isUsers } from "../../document/sections/excerpts.ts";
 import type { Story } from "../../document/types.ts";
 import type { SessionFacts } from "../../facts/collect-facts.ts";
-import { arrivalOf } from "../../facts/rules/arrival.ts";
+import { incomingHandoff } from "../../ledger/incoming.ts";
 import type { AnswerStep, EarlierHandoff, ReplyStep, Step, SummaryStep, UserStep } from "../../record/record.ts";
 import { userRequests } from "../../record/requests.ts";
 import { escapeLineStarts, plural } from "../../text/text.ts";
@@ -106,7 +106,7 @@ function told({ context, task }: Story): string {
 
 /** A handoff's own excerpts are taken up one by one, so that quotes never nest. */
 function inheritedEntries(step: Step): Entry[] {
-  const arrival = arrivalOf(step);
+  const arrival = incomingHandoff(step);
   if (!arrival) return [];
   const { story, conversation, latestSteps, damaged } = arrival;
   const excerpts = [...conversation, ...latestSteps.filter(({ text }) => !conversation.some((e) => e.text === text))];

@@ -1,0 +1,89 @@
+import type { AnswerStep, CallStep, Result, Step } from "../../core/record/record.ts";
+import type { Fields } from "../../core/text/fields.ts";
+import { asFields, asList, asText } from "../../core/text/fields.ts";
+import { answerStep, injected, optionLabels, tagged, userStep } from "../steps.ts";
+import type { ToolResult, ToolUse } from "./entries.ts";
+import { withoutPasteMarks, withoutReminders } from "./words.ts";
+
+const EXIT_LINE = /^(?:Error: )?Exit code (-?\d+)\n?/;
+const REFUSAL =
+  /^(?:The user doesn't want to |Permission (?:for this|to use) .*denied|Claude requested permissions? |PreToolUse:|(?:<tool_use_error>)?(?:Blocked|Cancelled|Sibling tool call errored))/;
+const STOPPED = /^(?:\[Request interrupted|Command timed out|Interrupted by user|<error>Command was aborted)/m;
+const IN_BACKGROUND = /^Command (?:running in|was manually|did not complete)[^\n]*?\bID: (\w+)/;
+const FEEDBACK = /the user said:\n([\s\S]*?)(?:\n\nNote: The user's next message[\s\S]*)?$/;
+const RESET_LINE = /\n*Shell cwd was reset to .*$/;
+
+export function outcomeOf(call: CallStep, found: ToolResult): Pick<CallStep, "output" | "result"> {
+  const text = withoutReminders(found.text);
+  const output = found.isError ? (tagged(text, "tool_use_error") ?? text.replace(EXIT_LINE, "")) : text;
+  const result = found.isError ? failureOf(found) : successOf(call, found);
+  if (result.kind === "running") return { output: "", result };
+  if (found.isError && text.startsWith("The user doesn't want to")) return { output: "Stopped by the user.", result };
+  return { output: output === "(Bash completed with no output)" ? "" : output.replace(RESET_LINE, ""), result };
+}
+
+function failureOf({ text, ending }: ToolResult): Result {
+  if (ending) return { kind: ending };
+  const code = EXIT_LINE.exec(text)?.[1];
+  if (code === undefined && REFUSAL.test(text)) return { kind: "blocked" };
+  // These statuses come from a signal. With another, the words were printed by the command itself.
+  if ((code === undefined || ["130", "137", "143"].includes(code)) && STOPPED.test(text))
+    return { kind: "interrupted" };
+  return { kind: "failed", exitCode: code === undefined ? undefined : Number(code) };
+}
+
+function successOf({ actions: [action] }: CallStep, found: ToolResult): Result {
+  const { text, details } = found;
+  const running = (jobId: string | undefined): Result => ({ kind: "running", jobId, endsWithSession: true });
+  if (action?.kind === "delegate") {
+    const isAsync = details.isAsync || details.status === "async_launched" || text.startsWith("Async agent launched");
+    return isAsync ? running(asText(details.taskId) || agentIdOf(found)) : { kind: "ok" };
+  }
+  if (action?.kind !== "shell") return { kind: "ok" };
+  const jobId = asText(details.backgroundTaskId) || IN_BACKGROUND.exec(text)?.[1];
+  if (jobId) return running(jobId);
+  if (details.interrupted) return { kind: "interrupted" };
+  // Claude Code lets the status 1 of grep, diff and test pass as no error.
+  return details.returnCodeInterpretation ? { kind: "failed", exitCode: 1 } : { kind: "ok" };
+}
+
+export function agentIdOf({ details, text }: ToolResult): string | undefined {
+  return asText(details.agentId) || [...text.matchAll(/^agentId: ([\w-]+)/gm)].at(-1)?.[1];
+}
+
+export function wasShellReset({ text }: ToolResult): boolean {
+  return RESET_LINE.test(text.slice(-1000));
+}
+
+/** What the user said by way of a call: answers, the reason for refusing it, or a plan that they approved. */
+export function saidThrough(use: ToolUse, result: ToolResult | undefined, time: number | undefined): Step[] {
+  const steps: Step[] = use.name === "AskUserQuestion" ? answersOf(use, result, time) : [];
+  if (result?.isError && REFUSAL.test(result.text)) {
+    const feedback = FEEDBACK.exec(withoutReminders(result.text))?.[1];
+    // Choosing to chat about a question sends a prepared text.
+    if (feedback && !/^The user (?:wants to clarify|has indicated)/.test(feedback))
+      steps.push(userStep(time, withoutPasteMarks(feedback)));
+  }
+  if (!result || result.isError) return steps;
+  const plan = use.name === "ExitPlanMode" && asText(result.details.plan ?? use.input.plan);
+  if (plan) steps.push(injected(time, "approved plan", plan));
+  const response = use.name === "AskUserQuestion" && asText(result.details.response);
+  return response ? [...steps, userStep(time, response)] : steps;
+}
+
+function answersOf({ input }: ToolUse, result: ToolResult | undefined, time: number | undefined): AnswerStep[] {
+  return asList(input.questions).map((question) => {
+    const key = asText(question.question);
+    const stated = result?.text.split(`"${key}"="`)[1]?.split(/"(?:, "|\. |$)/, 1)[0];
+    const answer = asText(asFields(result?.details.answers)[key] ?? stated);
+    const notes = asText(asFields(asFields(result?.details.annotations)[key]).notes);
+    return answerStep(time, question, [...splitChoices(answer, question), notes]);
+  });
+}
+
+/** Several choices come joined by commas, with any typed text last. A label may hold a comma too. */
+function splitChoices(answer: string, question: Fields): string[] {
+  const labels = question.multiSelect ? optionLabels(question).sort((a, b) => b.length - a.length) : [];
+  const first = labels.find((label) => `${answer}, `.startsWith(`${label}, `));
+  return first ? [first, ...splitChoices(answer.slice(first.length + 2), question)] : [answer];
+}

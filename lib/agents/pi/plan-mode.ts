@@ -1,0 +1,54 @@
+import type { CallStep, Step, Todo } from "../../core/record/record.ts";
+import { asFields, asList, asTime, contentText, type Fields } from "../../core/text/fields.ts";
+import type { Entry } from "./log.ts";
+import { todoOf } from "./tools/todos.ts";
+
+/** The entry in which Pi's plan-mode example keeps its state. */
+export const PLAN_MODE = "plan-mode";
+
+const APPROVAL = "plan-mode-execute";
+const NUMBERED = /^(\d+)\. (.+)$/gm;
+const DONE_MARK = /\[DONE\s*:?\s*(\d+)\]/gi;
+
+export function isPlanState(entry: Entry): boolean {
+  return entry.type === "custom" && entry.customType === PLAN_MODE;
+}
+
+/** The plan that the user approved, as it stands at the end of the branch. It has no tool, so this is no real call. */
+export function planStep(branch: Entry[], steps: Step[]): CallStep | undefined {
+  const isApproval = (entry: Entry): boolean =>
+    entry.customType === APPROVAL || (isPlanState(entry) && asFields(entry.data).executing === true);
+  if (!branch.some(isApproval)) return undefined;
+  const stateAt = branch.findLastIndex(isPlanState);
+  const approvalAt = branch.findLastIndex((entry) => entry.customType === APPROVAL);
+  const state = asFields(branch[stateAt]?.data);
+  const at = Math.max(stateAt, approvalAt);
+  const listed = approvalAt > stateAt && !state.executing ? stepsIn(branch[approvalAt]) : undefined;
+
+  const replies = steps.flatMap((step) => (step.kind === "reply" && step.at > at ? [step.text] : []));
+  const done = new Set([...replies.join("\n").matchAll(DONE_MARK)].map(([, step]) => Number(step)));
+  const items: Todo[] = (listed ?? (state.executing ? asList(state.todos) : [])).flatMap((item) =>
+    todoOf(typeof item.step === "number" && done.has(item.step) ? { ...item, completed: true } : item),
+  );
+  return {
+    kind: "call",
+    at,
+    // The model never saw it.
+    inContext: false,
+    time: asTime(branch[at]?.timestamp),
+    by: "tool",
+    tool: PLAN_MODE,
+    subject: "the approved plan",
+    input: {},
+    output: "",
+    actions: [{ kind: "todos", list: "plan", items }],
+    result: { kind: "ok" },
+  };
+}
+
+function stepsIn(approval: Entry | undefined): Fields[] {
+  return [...contentText(asFields(approval).content).matchAll(NUMBERED)].map(([, step, text]) => ({
+    step: Number(step),
+    text,
+  }));
+}

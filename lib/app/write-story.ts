@@ -1,0 +1,56 @@
+import { type Answer, draftStory } from "../core/story/attempts.ts";
+import type { Draft } from "../core/story/draft.ts";
+import type { ModelRequest, StoryInput } from "../core/story/requests.ts";
+import { messageOf } from "../core/text/errors.ts";
+import { plural } from "../core/text/text.ts";
+import { DEFAULTS } from "./defaults.ts";
+import type { HandoffOptions, Writer } from "./library-types.ts";
+
+/** Has the caller's writer, if there is one, write the story. Whatever the writer does, this gives a draft. */
+export async function writeStory(storyInput: StoryInput, options: HandoffOptions): Promise<Draft> {
+  const { writer, signal, inputTokens = DEFAULTS.inputTokens, timeoutSeconds = DEFAULTS.timeoutSeconds } = options;
+  if (!writer) return { kind: "skipped" };
+  const unknown = Number.POSITIVE_INFINITY;
+  return draftStory(storyInput, {
+    limits: { contextWindow: unknown, maxTokens: unknown, digestTokens: inputTokens },
+    retryOnlyTimeouts: false,
+    ask: (request) => ask(writer, requestText(request), timeoutSeconds, signal),
+    pause: async () => undefined,
+    mayRetry: () => false,
+  });
+}
+
+function requestText(request: ModelRequest): string {
+  const parts = request.route === "digest" ? [request.system, request.conversation] : [];
+  return [...parts, request.instruction].join("\n\n");
+}
+
+/** A timeout counts as an error, so that it is not tried again: somebody is waiting. */
+async function ask(writer: Writer, request: string, seconds: number, outer?: AbortSignal): Promise<Answer> {
+  const stop = new AbortController();
+  const interrupt = (): void => stop.abort(new Error("the writer was interrupted"));
+  const timeout = new Error(`the writer timed out: no complete reply within ${plural(seconds, "second")}`);
+  const timer = setTimeout(() => stop.abort(timeout), seconds * 1000);
+  outer?.addEventListener("abort", interrupt);
+  if (outer?.aborted) interrupt();
+  try {
+    const text = await untilAborted(stop.signal, () => writer(request, { signal: stop.signal }));
+    if (typeof text !== "string") throw new Error("the writer did not return a string");
+    // Some local runners print the prompt first, and its template would pass for a story.
+    return { kind: "reply", reply: { text: text.replace(request.trim(), ""), end: "done" } };
+  } catch (error) {
+    return { kind: "error", of: "refused", cause: messageOf(error) };
+  } finally {
+    clearTimeout(timer);
+    outer?.removeEventListener("abort", interrupt);
+  }
+}
+
+/** Also ends the wait for work that ignores the signal. */
+function untilAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => reject(signal.reason));
+    Promise.resolve(work()).then(resolve, reject);
+  });
+}

@@ -1,0 +1,45 @@
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { UserFacingError } from "../../core/text/errors.ts";
+import { printable } from "../../core/text/text.ts";
+import { fileProblem } from "../../system/files.ts";
+import { writeStdout } from "../../system/stdout.ts";
+
+export async function print(result: string): Promise<void> {
+  await writeStdout(`${result}\n`).catch((error) => {
+    throw new UserFacingError(`Could not write to standard output: ${fileProblem(error)}.`);
+  });
+}
+
+/** Tells the user something. Standard output is kept for the result. */
+export function say(text: string): void {
+  console.error(printable(text));
+}
+
+export function shortPath(path: string): string {
+  const home = homedir();
+  return `${path}${sep}`.startsWith(`${home}${sep}`) ? `~${path.slice(home.length)}` : path;
+}
+
+/** Shows `text` while something runs, with the seconds so far on a terminal. Gives the function that ends it. */
+export function showProgress(text: string): () => void {
+  const { stderr, env } = process;
+  if (!stderr.isTTY || env.TERM === "dumb") {
+    say(`${text}…`);
+    return () => undefined;
+  }
+  const start = Date.now();
+  const erase = (): void => void stderr.write("\r\x1b[K");
+  const draw = (): void => {
+    const line = `${printable(text)}… ${Math.round((Date.now() - start) / 1000)} s (Ctrl+C skips the story)`;
+    erase();
+    // A line that wraps could not be erased.
+    stderr.write(line.slice(0, (stderr.columns || 80) - 1));
+  };
+  const timer = setInterval(draw, 1000);
+  draw();
+  return () => {
+    clearInterval(timer);
+    erase();
+  };
+}

@@ -1,0 +1,142 @@
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { arrivalEntry, type EntryData, type EntryType, entry } from "../../../agents/pi/entries.ts";
+import type { Source } from "../../../core/record/record.ts";
+import { Cancelled, messageOf, UserFacingError } from "../../../core/text/errors.ts";
+import { scrubByShape } from "../../../core/text/redact.ts";
+import { printable } from "../../../core/text/text.ts";
+import { writeStdout } from "../../../system/stdout.ts";
+import type { CommandRequest } from "../startup/command-request.ts";
+import type { RequestWatch } from "../startup/last-request.ts";
+import { DESCRIPTIONS } from "../startup/verbs.ts";
+import type { Inbox } from "./inbox.ts";
+import { readSettings, type Settings } from "./settings.ts";
+
+export interface Wiring {
+  pi: ExtensionAPI;
+  ctx: ExtensionContext;
+  requests: RequestWatch;
+}
+
+export type Level = "info" | "warning" | "error";
+
+/** The open Pi session as our code sees it. After `closed`, Pi throws at any use of `pi` or `ctx`. */
+export class Session {
+  readonly pi: ExtensionAPI;
+  readonly ctx: ExtensionContext;
+  readonly inbox: Inbox;
+  readonly requests: RequestWatch;
+  lastError?: string;
+  /** The handoff that is being written, if any. The next one waits for it. */
+  writing?: Promise<unknown>;
+  /** Called when something that the meter shows may have changed. */
+  onChange?: () => void;
+  private readonly closing = new AbortController();
+
+  constructor({ pi, ctx, requests }: Wiring, inbox: Inbox) {
+    this.pi = pi;
+    this.ctx = ctx;
+    this.inbox = inbox;
+    this.requests = requests;
+  }
+
+  get closed(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  changed(): void {
+    if (!this.closed.aborted) this.onChange?.();
+  }
+
+  settings = (): Settings => readSettings(this.pi).settings;
+
+  settingProblems(): string[] {
+    return [...readSettings(this.pi).problems.values()];
+  }
+
+  branch(): SessionEntry[] {
+    return this.ctx.sessionManager.getBranch();
+  }
+
+  source(): Source {
+    const { sessionManager, cwd } = this.ctx;
+    const directory = sessionManager.getHeader()?.cwd || cwd;
+    return {
+      agent: "pi",
+      agentName: "Pi",
+      id: sessionManager.getSessionId(),
+      directory,
+      logPath: sessionManager.getSessionFile(),
+    };
+  }
+
+  /** In print mode the session file may be open elsewhere, so only what writes to it by nature does. */
+  mayStore({ verb }: CommandRequest): boolean {
+    return this.ctx.hasUI || verb === "checkpoint" || verb === "continue";
+  }
+
+  /** Without a chain's part number. */
+  name(): string | undefined {
+    const name = this.pi.getSessionName();
+    const part = arrivalEntry(this.branch())?.chain?.part;
+    return name && scrubByShape(name).replace(` (part ${part})`, "");
+  }
+
+  /** Undefined while usage or the window is unknown. */
+  percent(): number | undefined {
+    return this.ctx.getContextUsage()?.percent ?? undefined;
+  }
+
+  /** Pi does not mark sub-agents. They run unsaved, or in print or JSON mode, and are left alone. */
+  isAttended(): boolean {
+    return this.ctx.hasUI && this.ctx.sessionManager.getSessionFile() !== undefined;
+  }
+
+  store<T extends EntryType>(type: T, data: Omit<EntryData<T>, "version">): void {
+    this.pi.appendEntry(...entry(type, data));
+    this.changed();
+  }
+
+  /** A session file that cannot be written must not cost the user what was paid for. Storing the handoff reports it. */
+  storeUsage(spent: Omit<Parameters<ExtensionAPI["appendUsage"]>[0], "kind">): void {
+    try {
+      this.pi.appendUsage({ kind: "handoff", ...spent });
+    } catch {
+      // The closing line still has the cost.
+    }
+  }
+
+  /** `handoff`, or `handoff:1` when another extension has a command of the same name. */
+  commandName(): string {
+    return this.pi.getCommands().find(({ description }) => description === DESCRIPTIONS.handoff)?.name ?? "handoff";
+  }
+
+  say(message: string, level: Level = "info"): void {
+    if (this.closed.aborted) return;
+    const text = printable(message).replace(/(?<=^|\s)\/handoff(?=[\s.,]|$)/g, `/${this.commandName()}`);
+    if (this.ctx.hasUI) this.ctx.ui.notify(text, level);
+    else process.stderr.write(`${text}\n`);
+  }
+
+  /** A command's result, as opposed to a remark about it. */
+  async print(result: string): Promise<void> {
+    const text = printable(result);
+    if (this.ctx.hasUI) this.ctx.ui.notify(text, "info");
+    else await writeStdout(`${this.ctx.mode === "json" ? JSON.stringify({ type: "handoff", text }) : text}\n`);
+  }
+
+  /** The one place where an outcome other than success becomes a notice. */
+  report(error: unknown): void {
+    if (this.closed.aborted) return;
+    if (error instanceof Cancelled) {
+      this.say(`Handoff cancelled. ${error.message}`.trim());
+      return;
+    }
+    const unexpected = `The handoff failed: ${messageOf(error)}. Your session is unchanged; try again, or with --no-model.`;
+    this.say(error instanceof UserFacingError ? error.message : unexpected, "error");
+    if (!this.ctx.hasUI) process.exitCode = 1;
+  }
+}
