@@ -1,11 +1,9 @@
 import type { SessionRecord } from "../../core/record/record.ts";
 import type { Lines, Reader, Related } from "../reader.ts";
 import { inOrder, missingSubagents } from "../steps.ts";
-import { activeEntries } from "./chain.ts";
 import type { Entry } from "./entries.ts";
 import { readHeader } from "./header.ts";
-import type { Log } from "./log.ts";
-import { readEntries } from "./log.ts";
+import { activeEntries, type Log, readEntries } from "./log.ts";
 import { Subagents } from "./subagents.ts";
 import { readTranscript } from "./transcript.ts";
 
@@ -24,7 +22,7 @@ export const claudeCodeReader: Reader = {
   read,
 };
 
-function read(lines: Lines, related: Related): SessionRecord {
+export function read(lines: Lines, related: Related): SessionRecord {
   const log = readEntries(lines);
   const entries = withEarlier(log, related, new Set([log.heading.id]));
   const active = activeEntries(entries.filter((entry) => log.heading.isSubagent || !entry.isSidechain));

@@ -1,16 +1,12 @@
 import { shellOf } from "../../core/record/calls.ts";
 import type { CallStep, Result, Step } from "../../core/record/record.ts";
-import type { Fields } from "../../core/text/fields.ts";
-import { asFields, asNumber, asText, jsonFields } from "../../core/text/fields.ts";
+import { asFields, asNumber, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
 import { tagged } from "../steps.ts";
-import { Agents } from "./agents.ts";
 import { CodeMode } from "./code-mode.ts";
-import { executionOutcome, outcomeOf, wasAborted } from "./outputs.ts";
-import { Processes } from "./processes.ts";
-import { Questions } from "./questions.ts";
+import { executionOutcome, outcomeOf, Processes, Questions, wasAborted } from "./results.ts";
 import { Script } from "./script.ts";
-import type { Place } from "./tools.ts";
-import { changeActions, isPatch, pathsOf, toolCall } from "./tools.ts";
+import { Agents } from "./subagents.ts";
+import { changeActions, isPatch, type Place, pathsOf, toolCall } from "./tools.ts";
 import { textsIn } from "./words.ts";
 
 /** What these return goes to the call that they wait for, or into answers. */

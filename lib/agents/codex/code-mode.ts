@@ -1,6 +1,6 @@
 import { shellOf } from "../../core/record/calls.ts";
 import type { CallStep, Result, Step } from "../../core/record/record.ts";
-import type { Processes } from "./processes.ts";
+import type { Processes } from "./results.ts";
 import type { Script } from "./script.ts";
 import { isPatch } from "./tools.ts";
 

@@ -1,10 +1,8 @@
 import type { CallStep, SessionRecord, Step } from "../../core/record/record.ts";
 import { asFields, asText } from "../../core/text/fields.ts";
-import type { Lines, LogHeader, Reader, Related } from "../reader.ts";
-import { NO_WORDS } from "../reader.ts";
+import { type Lines, type LogHeader, NO_WORDS, type Reader, type Related } from "../reader.ts";
 import { delegatedCalls, inOrder, missingSubagents, userStep } from "../steps.ts";
-import type { Line } from "./history.ts";
-import { isBareHeader, isSubagentHeader, lineOf, ownLines, withHistory } from "./history.ts";
+import { isBareHeader, isSubagentHeader, type Line, lineOf, ownLines, withHistory } from "./log.ts";
 import { Transcript } from "./transcript.ts";
 import { directoryIn, guessedMessage, reportedMessage, textsIn } from "./words.ts";
 
@@ -24,7 +22,7 @@ export const codexReader: Reader = {
   read,
 };
 
-function read(lines: Lines, related: Related): SessionRecord {
+export function read(lines: Lines, related: Related): SessionRecord {
   const problems: string[] = [];
   const transcript = transcriptOf(withHistory(lines, related, problems));
   const { id, directory, title, isSubagent } = transcript;

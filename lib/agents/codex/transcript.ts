@@ -1,10 +1,8 @@
 import type { ReplyStep, Step } from "../../core/record/record.ts";
-import type { Fields } from "../../core/text/fields.ts";
-import { asFields, asNumber, asText, jsonFields } from "../../core/text/fields.ts";
+import { asFields, asNumber, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
 import { compaction, injected, interruption, tagged, unplaced, userStep } from "../steps.ts";
 import { Calls } from "./calls.ts";
-import type { Line } from "./history.ts";
-import { isSubagentHeader } from "./history.ts";
+import { isSubagentHeader, type Line } from "./log.ts";
 import { directoryIn, guessedMessage, injectedStep, reportedMessage, summaryText, textsIn } from "./words.ts";
 
 /** Reads a log's lines one at a time, and keeps only the steps. */

@@ -1,8 +1,7 @@
 import type { Step } from "../../core/record/record.ts";
-import type { Fields } from "../../core/text/fields.ts";
-import { asFields, asList, asText } from "../../core/text/fields.ts";
+import { asFields, asList, asText, type Fields } from "../../core/text/fields.ts";
 import { injected, tagged, unplaced, userStep } from "../steps.ts";
-import type { Line } from "./history.ts";
+import type { Line } from "./log.ts";
 
 const REQUEST_HEADING = /^## My request(?: for Codex)?:[ \t]*\r?$/m;
 const PLAN = /^(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below)/;

@@ -1,7 +1,7 @@
 import type { CallStep, Step, Todo } from "../../core/record/record.ts";
 import { asFields, asList, asTime, contentText, type Fields } from "../../core/text/fields.ts";
 import type { Entry } from "./log.ts";
-import { todoOf } from "./tools/todos.ts";
+import { todoOf } from "./tools.ts";
 
 /** The entry in which Pi's plan-mode example keeps its state. */
 export const PLAN_MODE = "plan-mode";

@@ -1,3 +1,4 @@
+import type { SessionRecord } from "../../core/record/record.ts";
 import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asList, asText, contentText } from "../../core/text/fields.ts";
 import type { Lines, LogHeader, Reader } from "../reader.ts";
@@ -12,8 +13,12 @@ export const piReader: Reader = {
     label session_info context_edit`.split(/\s+/),
   recognises: isPiHeader,
   readHeader,
-  read: (lines) => readPiLog(Array.from(lines, withoutThinking)),
+  read,
 };
+
+export function read(lines: Lines): SessionRecord {
+  return readPiLog(Array.from(lines, withoutThinking));
+}
 
 function readHeader(start: Lines, end: Lines): LogHeader {
   const seen: Fields[] = [];

@@ -1,12 +1,10 @@
 import type { InjectedStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
-import type { Fields } from "../../core/text/fields.ts";
-import { asFields, asList, asText, asTime, contentText } from "../../core/text/fields.ts";
+import { asFields, asList, asText, asTime, contentText, type Fields } from "../../core/text/fields.ts";
 import { ARRIVAL_MESSAGE, IMAGES_MESSAGE } from "./branch.ts";
 import { Calls, userCommand } from "./calls.ts";
 import type { Entry } from "./log.ts";
 import { planStep } from "./plan-mode.ts";
-import { withoutSelector } from "./tools/files.ts";
-import { namesIn } from "./tools/tool-call.ts";
+import { namesIn, withoutSelector } from "./tools.ts";
 import { splitUserMessage } from "./user-message.ts";
 
 const INSTRUCTION_FILE = /<project_instructions path="([^"\n]*)">\n(.*?)\n<\/project_instructions>/gs;

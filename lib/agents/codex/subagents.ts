@@ -1,7 +1,6 @@
 import type { CallStep, Result } from "../../core/record/record.ts";
-import type { Fields } from "../../core/text/fields.ts";
-import { asFields, asList, asText, jsonFields } from "../../core/text/fields.ts";
-import { running } from "./outputs.ts";
+import { asFields, asList, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
+import { running } from "./results.ts";
 
 const RESULTS = new Map<string, Result>([
   ["completed", { kind: "ok" }],

@@ -1,5 +1,4 @@
-import type { Fields } from "../../core/text/fields.ts";
-import { asFields, asNumber, asText, asTime } from "../../core/text/fields.ts";
+import { asFields, asNumber, asText, asTime, type Fields } from "../../core/text/fields.ts";
 import type { Lines, Related } from "../reader.ts";
 
 /** One line, in the shape that current versions write. */

@@ -1,9 +1,8 @@
 import { posix } from "node:path";
-import type { Action } from "../../../core/record/record.ts";
-import { asList, type Fields } from "../../../core/text/fields.ts";
-import { firstText, type ToolCall, wordsOf } from "./tool-call.ts";
+import type { Action } from "../../core/record/record.ts";
+import { asList, type Fields } from "../../core/text/fields.ts";
+import { assignments, firstText, type ToolCall } from "./tools.ts";
 
-const DELEGATES = / (?:sub ?agents?|agents?|delegate) /;
 const CALL_LINE = /^(?:\$|(read|write|edit)) (.+)$/s;
 /** `./...` is Go's way to name every package. */
 const CUT = /(?:(?<!\/)\.\.\.|…)$/;
@@ -14,22 +13,6 @@ export interface Child {
   messages: Fields[];
   /** Where it worked, if not in the session's directory. */
   cwd?: string;
-}
-
-export function delegateActions(call: ToolCall): Action[] {
-  return assignments(call).map(({ task }) => ({ kind: "delegate", task }));
-}
-
-function assignments({ name, args }: ToolCall): { task: string; cwd?: string }[] {
-  const isNamedSo = DELEGATES.test(wordsOf(name));
-  const steps = [args, ...asList(args.tasks), ...asList(args.chain)];
-  return steps
-    .flatMap((step) => [step, ...asList(step.parallel)])
-    .flatMap((step) => {
-      const task = firstText(step.task, step.prompt);
-      const isForAgent = isNamedSo || firstText(step.agent, step.subagent_type) !== undefined;
-      return task && isForAgent ? [{ task, cwd: firstText(step.cwd, args.cwd) }] : [];
-    });
 }
 
 export function childrenOf(call: ToolCall): Child[] {
