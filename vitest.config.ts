@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-const withPi = { testTimeout: 120_000, hookTimeout: 120_000 };
+const setupFiles = ["test/support/own-store.ts"];
+const withPi = { setupFiles, testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
@@ -11,6 +12,7 @@ export default defineConfig({
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: ["test/e2e", "test/sessions", "test/agents"],
+          setupFiles,
           testTimeout: 60_000,
         },
       },

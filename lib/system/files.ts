@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
-import { link, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { linkSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../core/text/errors.ts";
 import { unquote } from "../core/text/text.ts";
 
@@ -9,6 +9,7 @@ export const PRIVATE = { file: 0o600, folder: 0o700 };
 
 const CAUSES: Record<string, string> = {
   ENOSPC: "the disk is full",
+  EFBIG: "the limit on a file's size was reached",
   EDQUOT: "the disk quota is used up",
   EROFS: "the folder is read-only",
   EACCES: "permission was denied; the folder may be read-only",
@@ -40,41 +41,61 @@ export interface WriteOptions {
 }
 
 /** Writes the whole file or nothing. Without `replace`, false means that the name is taken. */
-export async function writeAtomically(path: string, text: string, options: WriteOptions = {}): Promise<boolean> {
-  await mkdir(dirname(path), { recursive: true, mode: options.modes?.folder });
-  const beside = (): Promise<boolean> => writeThrough(dirname(path), path, text, options);
+export function writeAtomically(path: string, text: string, options: WriteOptions = {}): boolean {
+  mkdirSync(dirname(path), { recursive: true, mode: options.modes?.folder });
   const { staging } = options;
-  if (!staging) return beside();
-  // A file cannot move from one file system to another.
-  return mkdir(staging, { recursive: true, mode: PRIVATE.folder })
-    .then(() => writeThrough(staging, path, text, options))
-    .catch(beside);
+  const staged =
+    staging &&
+    attempt(() => {
+      mkdirSync(staging, { recursive: true, mode: PRIVATE.folder });
+      return writeThrough(staging, path, text, options);
+    });
+  // Staging fails, for one, when the file would have to move to another file system.
+  return typeof staged === "boolean" ? staged : writeThrough(dirname(path), path, text, options);
 }
 
-async function writeThrough(folder: string, path: string, text: string, options: WriteOptions): Promise<boolean> {
-  await removeLeftovers(folder);
+function writeThrough(folder: string, path: string, text: string, options: WriteOptions): boolean {
+  removeLeftovers(folder);
   const temporary = join(folder, `.handnote-${process.pid}-${randomUUID()}.tmp`);
   try {
-    await writeFile(temporary, text, { mode: options.modes?.file, flush: true });
-    await (options.replace ? rename : link)(temporary, path);
+    writeFileSync(temporary, text, { mode: options.modes?.file, flush: true });
+    (options.replace ? renameSync : linkSync)(temporary, path);
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
     throw error;
   } finally {
-    await rm(temporary, { force: true });
+    attempt(() => rmSync(temporary));
   }
 }
 
-/** The temporary files of processes that were killed while they wrote. */
-async function removeLeftovers(folder: string): Promise<void> {
-  for (const name of await readdir(folder).catch(() => [])) {
+/** Deletes the temporary files of processes that were killed while they wrote. */
+function removeLeftovers(folder: string): void {
+  for (const name of namesIn(folder)) {
     const pid = /^\.handnote-(\d+)-[\da-f-]{36}\.tmp$/.exec(name)?.[1];
-    if (pid && !isRunning(Number(pid))) await rm(join(folder, name)).catch(() => undefined);
+    if (pid && !isRunning(Number(pid))) attempt(() => rmSync(join(folder, name)));
   }
 }
 
-function isRunning(pid: number): boolean {
+/** The result, or undefined if it throws. For a file that may be missing or unreadable. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  return attempt(() => readdirSync(folder)) ?? [];
+}
+
+/** The path with its links resolved, or as it is if it does not exist. */
+export function realPath(path: string): string {
+  return attempt(() => realpathSync.native(path)) ?? resolve(path);
+}
+
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

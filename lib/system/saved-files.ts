@@ -27,7 +27,7 @@ export async function saveHandoff(
   text: string,
   options: WriteOptions,
 ): Promise<string> {
-  for (let copy = 1; ; copy++) if (await writeAtomically(names(copy), `${text}\n`, options)) return names(copy);
+  for (let copy = 1; ; copy++) if (writeAtomically(names(copy), `${text}\n`, options)) return names(copy);
 }
 
 export async function listSaved(folder: string): Promise<string[]> {
