@@ -1,8 +1,9 @@
-import { homedir } from "node:os";
-import { sep } from "node:path";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { printable } from "../../core/text/text.ts";
-import { fileProblem } from "../../system/files.ts";
+import { fileProblem, PRIVATE } from "../../system/files.ts";
 import { writeStdout } from "../../system/stdout.ts";
 
 export async function print(result: string): Promise<void> {
@@ -14,11 +15,6 @@ export async function print(result: string): Promise<void> {
 /** Tells the user something. Standard output is kept for the result. */
 export function say(text: string): void {
   console.error(printable(text));
-}
-
-export function shortPath(path: string): string {
-  const home = homedir();
-  return `${path}${sep}`.startsWith(`${home}${sep}`) ? `~${path.slice(home.length)}` : path;
 }
 
 /** Shows `text` while something runs, with the seconds so far on a terminal. Gives the function that ends it. */
@@ -42,4 +38,21 @@ export function showProgress(text: string): () => void {
     clearInterval(timer);
     erase();
   };
+}
+
+/** Writes the handoff to a new folder that only this user can open, and gives the file's path. */
+export function writeTemporary(text: string): string {
+  const path = join(mkdtempSync(join(tmpdir(), "handnote-")), "handoff.md");
+  writeFileSync(path, `${text}\n`, { mode: PRIVATE.file });
+  return path;
+}
+
+/** For a handoff that may not have arrived, since its story was paid for. Gives a sentence that says where it is. */
+export async function keep(text: string): Promise<string> {
+  try {
+    return `It is kept in ${writeTemporary(text)}`;
+  } catch {
+    await print(text);
+    return "It is printed above.";
+  }
 }

@@ -1,0 +1,22 @@
+import { randomBytes } from "node:crypto";
+import type { HandoffData } from "../../lib/core/ledger/items.ts";
+
+/** A handoff as the store takes it, for tests of the store that need no real one. */
+export function handoffData(
+  directory: string,
+  fields: Partial<HandoffData> = {},
+  session: string = "one",
+): HandoffData {
+  return {
+    id: randomBytes(6).toString("hex"),
+    createdAt: Date.now(),
+    session: { agent: "codex", id: session, directory },
+    parents: [],
+    goal: "",
+    hasStory: false,
+    brief: false,
+    text: "## Context\n\n### Goal\n\nExport the report as CSV.",
+    items: [],
+    ...fields,
+  };
+}
