@@ -1,0 +1,90 @@
+// What a new session is offered: the handoff that was parked for its directory.
+import { titleOf } from "../core/document/title.ts";
+import { ago } from "../core/text/duration.ts";
+import { messageOf } from "../core/text/errors.ts";
+import { clipEnd, oneLine } from "../core/text/text.ts";
+import { isWaiting, listNotes, markNote, NOTE_MINUTES, type NoteFile, readNote } from "../store/notes.ts";
+import { attempt } from "../system/files.ts";
+import type { Dialogs, Host, Result } from "./host.ts";
+
+/** Stands before a note in the model's context. */
+export const NOTE_INTRO =
+  "The user parked this handoff in an earlier session, as background for their message. Where the two differ, the message wins.";
+
+const CHOICES = {
+  use: "Send it along with my message",
+  leave: "Not here: leave it for another new session",
+  decline: "Not at all: keep it only in the list of earlier work",
+};
+
+/** These run before a session has a log, so they need no more of the host than this. */
+export type NoteHost = Pick<Host, "cwd" | "store" | "commandName" | "notify">;
+
+/** The line that a new session shows, if a note waits. `willAsk` says whether `receiveNote` gets a dialog. */
+export function announceNote({ cwd, commandName }: NoteHost, willAsk: boolean): string | undefined {
+  const [newest, ...older] = listNotes(cwd).filter(isWaiting);
+  const next = willAsk ? "Your first prompt can take it along" : "It comes in with your first prompt";
+  const others = older.length > 0 ? ` ${commandName("resume")} also has ${older.length} parked before it.` : "";
+  return (
+    newest &&
+    `A handoff is waiting in this directory: ${describeNote(newest)}. ${next}; ${commandName("decline")} turns it down.${others}`
+  );
+}
+
+/**
+ * For a session's first prompt: claims a waiting note and gives its text. Without `select` it takes the newest unasked.
+ * It never throws. Give the text to `driftNotice` next.
+ */
+export async function receiveNote(host: NoteHost, select?: Dialogs["select"]): Promise<string | undefined> {
+  try {
+    const notes = listNotes(host.cwd).filter(({ state }) => state === "waiting");
+    const expired = notes.filter((note) => !isWaiting(note) && markNote(note, "expired"));
+    const waiting = notes.filter(isWaiting);
+    if (waiting.length === 0 && expired.length > 0)
+      host.notify(
+        `A handoff left here is over ${NOTE_MINUTES} minutes old, so it has expired. ${host.commandName("resume")} still offers it.`,
+        "info",
+      );
+    for (const note of select && waiting.length > 0 ? await choose(host, waiting, select) : waiting) {
+      const claimed = markNote(note, "used");
+      if (!claimed) continue;
+      const { text, handoffId } = readNote(claimed);
+      if (handoffId) host.store.markContinued(handoffId);
+      host.notify("Picked up the handoff that was parked for this directory.", "info");
+      return text;
+    }
+  } catch (error) {
+    host.notify(`${messageOf(error)} ${host.commandName("resume")} may still have the handoff.`, "warning");
+  }
+  return undefined;
+}
+
+export function decline({ cwd, commandName, newSessionCommand }: NoteHost & Partial<Host>): Result {
+  const declined = listNotes(cwd).filter((note) => isWaiting(note) && markNote(note, "declined"));
+  const fresh = newSessionCommand ? ` For a session without one that already came in, use ${newSessionCommand}.` : "";
+  return {
+    message:
+      declined.length > 0
+        ? `Declined the parked handoff: no session gets it by itself. ${commandName("resume")} still offers it.`
+        : `No parked handoff is waiting in this directory.${fresh}`,
+  };
+}
+
+/** Gives the note that the user wants, or none. */
+async function choose(host: NoteHost, waiting: NoteFile[], select: Dialogs["select"]): Promise<NoteFile[]> {
+  const names = waiting.map(describeNote);
+  const uses = names.map((name, at) => (at === 0 ? CHOICES.use : `Send the earlier one instead: ${name}`));
+  const chosen = await select(`Use the parked handoff ${names[0]}?`, [...uses, CHOICES.leave, CHOICES.decline]);
+  const note = waiting[uses.indexOf(chosen ?? "")];
+  if (note) return [note];
+  const left = "The parked handoff was not used. It waits for another new session.";
+  host.notify(chosen === CHOICES.decline ? (decline(host).message ?? "") : left, "info");
+  return [];
+}
+
+/** A damaged note is reported when it is taken. */
+function describeNote(file: NoteFile): string {
+  const note = attempt(() => readNote(file));
+  const title = note?.goal ? clipEnd(oneLine(note.goal), 80) : titleOf(note?.text ?? "");
+  return `"${title ?? "Handoff"}" (${ago(file.createdAt)})`;
+}
