@@ -9,23 +9,26 @@ export class Shells {
   private readonly paths: Paths;
   /** Null after a `cd` that we cannot follow. */
   private readonly directories = new Map<string | undefined, string | null>();
+  private readonly judged = new Map<ShellAction, Run[]>();
 
   constructor(paths: Paths) {
     this.paths = paths;
   }
 
-  run(
-    { script, dialect, cwd, persistentShell }: ShellAction,
-    ending: Ending,
-    output: string,
-    exitCode?: number,
-  ): Run[] {
+  /** What `run` gave for this script. None if it never ran. */
+  runsOf(action: ShellAction): Run[] {
+    return this.judged.get(action) ?? [];
+  }
+
+  run(action: ShellAction, ending: Ending, output: string, exitCode?: number): Run[] {
+    const { script, dialect, cwd, persistentShell } = action;
     const { paths, directories } = this;
     const left = directories.get(persistentShell);
     const start = (cwd && paths.resolve(cwd)) || (left === undefined ? paths.root : left);
     const commands = flatten(script, start, paths, dialect) ?? [];
     const runs = judgeRuns(commands, ending, dialect ? posixErrors(output) : output, exitCode);
     if (persistentShell !== undefined) directories.set(persistentShell, endOf(runs, start));
+    this.judged.set(action, runs);
     return runs;
   }
 }
