@@ -31,6 +31,8 @@ const KNOWN_ID =
 export function isAssignedSecret(value: string, { name = "", sign = "", quote, before = "" }: Context): boolean {
   const kind = kindOf(name);
   if (!kind || !isLiteral(value) || value.toLowerCase() === name.toLowerCase()) return false;
+  // `${API_KEY:-…}` has a shape of its own.
+  if (/\$\{\w*$/.test(before) && sign === ":") return false;
   const assignment = assignmentOf(name, sign, quote !== undefined);
   if (!quote && (assignment.isShell ? LOOKUP.test(value) : isCode(value) && !isGenerated(value, 24))) return false;
   // A script's or a resource's name has colons in it: `test:auth:unit`.
@@ -64,6 +66,7 @@ function isPassword(value: string, { name, isQuoted, isShell, isConfig }: Assign
   const mayName = /\/.*\.[a-z]+$|^\W?\d+\.\d+\.\d/.test(value) || /PASS[A-Z]*_[A-Z]/.test(name);
   if (mayName && namesSomething(value)) return false;
   if (isShell || couldBeSecret(value)) return true;
+  if (/^\d{1,3}$/.test(value)) return false;
   if (isQuoted) return !/\s/.test(value);
   const isProseOrType = /^[\p{L}_&*]{1,24}[.:?]?$/u.test(value) || (/^[A-Z]/.test(value) && isIdentifier(value));
   return !NAMES_A_SECRET.test(value) && (isConfig || !isProseOrType);
@@ -74,6 +77,8 @@ function isToken(value: string, { name, sign, isQuoted, isShell, isConfig }: Ass
   // `AUTH=basic` chooses a method, and `private_key: RsaKey2,` names a type or a variable.
   const mayBeAName = /auth$/i.test(name) || (!isQuoted && !isConfig && sign !== "=");
   if (mayBeAName && isIdentifier(value) && (/auth$/i.test(name) || /_|.[A-Z]/.test(value))) return false;
+  // To a secret store, `--secret` gives a name.
+  if (name === "--secret" && /^[a-z][a-z_-]*$/.test(value)) return false;
   if (isShell || couldBeSecret(value)) return true;
   if (LIST_OR_VARIABLE.test(value)) return false;
   if (isQuoted) return value.length >= (/^token$/i.test(name) ? 16 : 8);

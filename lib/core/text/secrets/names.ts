@@ -4,6 +4,10 @@ export type NameKind = "password" | "token" | "maybe";
 export const SECRET_WORD =
   "key|token|secret|password|passwd|passphrase|pass|pwd|credentials?|creds|auth|_pat\\b|_pw\\b";
 
+export const FOREIGN_PASSWORD =
+  "passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|пароль|密码|密碼|パスワード|비밀번호|lösenord|salasana|şifre|parola|heslo|jelszó|adgangskode|mật khẩu";
+export const FOREIGN_KEY = "schlüssel|jeton|clé|clave|chave|ключ|токен|密钥|令牌|キー|トークン|토큰";
+
 const KEY_QUALIFIERS =
   "api|access|secret|private|auth|account|license|licence|signing|encryption|master|client|app|service|ssh|deploy|admin|role|subscription";
 const HARMLESS_ENDING =
@@ -14,7 +18,7 @@ export const NOT_SECRET =
 
 /** Each kind by the last word of a name, and by a word inside it. */
 const KINDS: [NameKind, last: RegExp, inside?: RegExp][] = [
-  ["password", /(?:password|passwd|passphrase|._pass|_pwd|_pw)$/, /(?:password|passwd|passphrase|._pass|_pwd)_/],
+  ["password", /(?:password|passwd|passphrase|._pass|_pwd|(?:^|_)pw)$/, /(?:password|passwd|passphrase|._pass|_pwd)_/],
   ["token", new RegExp(`(?:token|secret|credentials?|creds|(?:^|_)auth|(?:${KEY_QUALIFIERS})_?key)$`)],
   ["maybe", /(?:^|_)(?:key|pat|pass)$/, /(?:token|secret|credentials?|(?:^|_)(?:auth|key|pat|pass))_/],
 ];

@@ -1,6 +1,15 @@
 import { type Context, isAssignedSecret, isLooselyAssigned, isNamedAfter, isNearSecret } from "./assigned.ts";
-import { kindOf, SECRET_WORD } from "./names.ts";
-import { couldBeSecret, isGenerated, isIdentifier, isLiteral, namesSomething } from "./values.ts";
+import { FOREIGN_KEY, FOREIGN_PASSWORD, kindOf, SECRET_WORD } from "./names.ts";
+import {
+  couldBeSecret,
+  isGenerated,
+  isIdentifier,
+  isLiteral,
+  isMadeUp,
+  isPlainReply,
+  isReference,
+  namesSomething,
+} from "./values.ts";
 
 /**
  * One way that a secret shows up in text. Every pattern starts at a fixed word or a token's edge and
@@ -12,6 +21,8 @@ export interface SecretShape {
   needs?: string;
   /** The secret is recognised by its own look, or is only ever repeated with what marks it. */
   selfEvident?: true;
+  /** A prompt asked for it, so even a plain word is removed where it is repeated. */
+  isAnswer?: true;
   accept?: (value: string, context: Context) => boolean;
 }
 
@@ -39,13 +50,9 @@ const LOOSE_SIGNS = [
   /[`*]{1,3}(?: ?[:=]| is(?: set to)?| to) |:\*\* | is(?: set to)? /,
   /: ?&?(?:str|[sS]tring) ?= ?/, // a typed declaration
   /["'], ?(?=["'])|["']?[)\]]? ?(?:\|\||\?\?|or) ?(?=["'])/, // a default
-  /["']?\n[ \t]{0,20}value: /, // Kubernetes
+  /["':]?,?\s{1,21}["']?(?:value|default)["']?(?:: ?|=)|","value":/, // a name and its value, as in Kubernetes and XML
   /(?<=\b(?:ENV|setenv|setx|set(?: -{1,2}\w{1,9}){0,3}) \w{1,80}) /,
 ];
-
-const FOREIGN_PASSWORD =
-  "passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|пароль|密码|密碼|パスワード|비밀번호";
-const FOREIGN_KEY = "schlüssel|clé|clave|chave|ключ|токен|密钥|令牌|キー|トークン|토큰";
 
 const AFTER_A_FLAG_IN_PROSE =
   /^(?:\p{L}{1,4}|flags?|options?|arguments?|param(?:eter)?s?|value|string|instead|should|which|takes|needs|works|switch|support|PASSWORD|TOKEN|SECRET|[A-Z_]+_[A-Z]+)$/u;
@@ -65,9 +72,9 @@ export const SECRET_SHAPES: SecretShape[] = [
   { pattern: /:\/\/[^\s:/@"']{0,128}:(?<value>[^\s/"']{1,256})@(?=[\w[])/dg, needs: "://", accept: isLiteral },
   {
     // A password with a slash in it, unless what follows the colon is a port.
-    pattern: /:\/\/[\w.-]{0,128}:(?!\d{1,5}\/)(?<value>[\w+=%-]{0,128}\/[\w+/=%-]{1,128})(?<!\/)@(?=\w)/dg,
+    pattern: /:\/\/[\w.-]{0,128}:(?!\d{1,5}\/)(?<value>[^\s/"']{0,128}\/[^\s"'@]{1,128})(?<!\/)@(?=\w)/dg,
     needs: "://",
-    accept: couldBeSecret,
+    accept: (value) => isLiteral(value.replace(/^\//, "")) && !/^port\/|[,;]\w+:\/\//i.test(value),
   },
   { pattern: /:\/\/(?<value>[A-Za-z\d_-]{24,256})@/dg, needs: "://" },
   {
@@ -118,14 +125,61 @@ export const SECRET_SHAPES: SecretShape[] = [
   },
   {
     pattern:
-      /\becho (?:-n )?["']?(?<value>[^\s"'|]{3,256})["']? ?\|[^\n|]{1,200}(?:--password-stdin|--with-token|secret (?:set|put|create) )/dg,
-    needs: "echo ",
+      /\b(?:echo(?: -[ne])?|printf(?: ["']?%s(?:\\n)?["']?)?) ["']?(?<value>(?<=["'])[^\n"'|]{3,256}|[^\s"'|]{3,256})["']? ?\|[^\n|]{0,200}(?:--pass(?:word|phrase)-(?:stdin|fd)|--with-token|secret (?:set|put|create) |sudo (?:-\w )?-k?S\b|passwd --stdin|\bkinit\b|\bcryptsetup )/dg,
+    needs: "|",
     accept: isLiteral,
   },
   {
     pattern:
       /(?:\brequirepass |\bpsk=|\bsqlcmd\b[^\n|;&]{0,200}? -P |\bldap[a-z]{3,6} [^\n|;&]{0,200}?-w |\bhtpasswd -\w*b\w* (?:\S{1,200} ){2}|\bssh-keygen\b[^\n|;&]{0,200}? -N |(?:\bauth ?= ?|BasicAuth|\.login|\bjwt\.(?:sign|verify|encode|decode))\([^,()\n]{1,64}, ?(?=["']))["']?(?<value>[^\s"']{6,256})/dg,
     accept: isLooselyAssigned,
+  },
+  {
+    // The last lines of a key, as `tail` prints them.
+    pattern:
+      /-----END [A-Z\d ]{0,30}PRIVATE KEY(?<=(?<![\w+/=])(?<value>(?:[A-Za-z\d+/=]{40,100}\s{1,10}){0,200}[A-Za-z\d+/=]{2,100})\s{1,10}-----END [A-Z\d ]{0,30}PRIVATE KEY)/dg,
+    needs: "-----END",
+    selfEvident: true,
+  },
+  { pattern: /@(?:tcp|unix)\((?<=\w:(?<value>[^\s"':]{1,128})@\w{3,4}\()/dg, needs: "@", accept: isLiteral },
+  {
+    // A default in a shell or a Compose file.
+    pattern: /\$\{(?<name>\w{1,80}):?[-=]["']?(?<value>[^\s"'{}]{3,256})["']?\}/dg,
+    needs: "${",
+    accept: (value, { name = "" }) =>
+      !isReference(value) && !isPlainReply(value) && (isTelling(name) || (!!kindOf(name) && isMadeUp(value))),
+  },
+  {
+    pattern: /\b(?:echo|printf) (?:-\w )?["']?[\w.-]{1,64}:(?<value>[^\s"']{3,256})["']? ?\|[^\n|]{0,80}chpasswd/dg,
+    needs: "chpasswd",
+    accept: isLiteral,
+  },
+  {
+    pattern:
+      /(?:\bchpasswd <<< ?["']?[\w.-]{1,64}:|(?:\bsudo -k?S|--password-stdin)\b[^\n|;&<]{0,200}<<< ?["']?)(?<value>[^\s"']{3,256})/dg,
+    needs: "<<<",
+    accept: isLiteral,
+  },
+  {
+    // A row of a table, with or without rules.
+    pattern:
+      /(?:password|passphrase|secret|token|key)(?<=(?:^|[|│])[ \t]{0,8}(?<name>[\w-]{1,80}))(?: {2,60}|\t{1,4}| {0,60}[|│] {0,8})`?(?<value>[^\s|│`]{4,256})`?(?= {0,80}(?:$|[|│]))/dgim,
+    accept: (value, { name = "" }) => isTelling(name) && isMadeUp(value),
+  },
+  {
+    // A prompt, and on the next line what was typed.
+    pattern: new RegExp(
+      String.raw`(?:password|passphrase|passcode|token|api key|\bpin|${FOREIGN_PASSWORD})(?: (?:for|again|\()[^\n:]{0,80})? ?[:：] {0,4}\r?\n(?<value>\S{3,256})(?= {0,4}\r?$)`,
+      "dgim",
+    ),
+    isAnswer: true,
+    accept: (value) => isMadeUp(value) || (/^(?:[a-z][a-z-]{4,}|\d{4,})$/.test(value) && !isPlainReply(value)),
+  },
+  {
+    // "The password for the staging database is …"
+    pattern:
+      /(?:password|passphrase|token|secret|api key) (?:for|of|to|on)(?: [^\s,;]{1,40}){1,5}? is:? ["'`]?(?<bare>[^\s"'`]{6,256})/dgi,
+    accept: (value) => isLooselyAssigned(value) && isMadeUp(value),
   },
   { pattern: /; ?pwd=(?<value>[^\s;"']{3,256})/dgi, accept: isLiteral },
   { pattern: /\bredis-cli\b[^\n|;&]{0,200}? -a ["']?(?<value>[^\s"']{3,256})/dg, needs: "-cli", accept: isLiteral },
@@ -184,4 +238,55 @@ export const SECRET_SHAPES: SecretShape[] = [
 
 function isTelling(name: string): boolean {
   return kindOf(name) === "password" || kindOf(name) === "token";
+}
+
+export interface Found {
+  start: number;
+  end: number;
+  /** The variable or option that it was given to, where its shape has one. */
+  name?: string;
+  isAnswer?: true;
+}
+
+type Span = [start: number, end: number];
+
+const CONTEXT = 200;
+
+export function findSecrets(text: string, shapes: SecretShape[]): Found[] {
+  return shapes.flatMap((shape) => (text.includes(shape.needs ?? "") ? findShape(text, shape) : []));
+}
+
+function findShape(text: string, { pattern, accept, isAnswer }: SecretShape): Found[] {
+  const found: Found[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const [start, end, wholeEnd] = spanOf(match, text);
+    const before = text.slice(Math.max(0, match.index - CONTEXT), match.index);
+    const isSecret = end > start && (!accept || accept(text.slice(start, end), { ...match.groups, before }));
+    if (isSecret) found.push({ start, end: wholeEnd(), name: match.groups?.name, isAnswer });
+    // What was turned down may itself hold a secret, `auth=https://host/?token=…`, or the name of one.
+    const retryAt = match.groups?.gap ? 0 : start;
+    pattern.lastIndex = Math.max(match.index + 1, isSecret ? (found.at(-1)?.end ?? 0) : retryAt);
+  }
+  return found;
+}
+
+function spanOf(match: RegExpExecArray, text: string): [...Span, wholeEnd: () => number] {
+  const { value, bare } = match.indices?.groups ?? {};
+  const [start, end] = bare ? bareSpan(text, bare) : (value ?? [match.index, match.index + match[0].length]);
+  return [start, end, () => (bare && end === bare[1] ? endOfWord(text, end) : end)];
+}
+
+/** An unquoted value ends before the next field of a query or connection string, and before punctuation. */
+function bareSpan(text: string, [start, end]: Span): Span {
+  const value = text.slice(start, end).split(/[&;,][\w-]{1,30}=|\\n|[。，、]/, 1)[0] ?? "";
+  return [start, start + value.replace(/[,;.)\]}\\]{1,8}$/, "").length];
+}
+
+/** Patterns look at the start of a long value only. */
+function endOfWord(text: string, from: number): number {
+  const rest = /(?:(?!<\/)[!#-&(-_a-~])*/y;
+  rest.lastIndex = from;
+  rest.test(text);
+  return rest.lastIndex;
 }

@@ -18,10 +18,11 @@ const FOLDER = /^(?:[A-Z]:)?[\w@.-]*(?:[\\/][a-z][\w.-]*)+[\\/]?$/;
 
 /** Not a variable, a placeholder, an address, a path, a switch or a term. */
 export function isLiteral(value: string): boolean {
-  if (TERM.test(value)) return false;
+  if (TERM.test(value) || /^\$(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|[A-Z]+\d?|[a-z][a-z\d]*(?:_[a-z\d]+)+)$/.test(value))
+    return false;
   // Base64 may start with a slash, but turns between small letters, capitals and digits far more than a path.
   if (/^\/[A-Za-z\d+/]{30,}=*$/.test(value) && (value.match(/[a-z][A-Z]|\d[A-Za-z]/g)?.length ?? 0) >= 6) return true;
-  return !/^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|[<{[(]|%\w+%?$|\*+$|[au]rn:|https?:\/\/|[\w-]{0,12}(?:\.{3}|…|[-_]$)|x{3,}$|(?:~|\.{0,2})\/[\w.-]{1,20}(?:\/|$)|(?:true|false|null|nil|none|undefined|yes|no|on|off)$)/i.test(
+  return !/^(?:\$[{(]|\$env:|[A-Z]:[\\/]|\$[A-Z_]+$|\$[a-z_]+$|[<{[(]|%\w+%?$|\*+$|[au]rn:|https?:\/\/|[\w-]{0,12}(?:\.{3}|…|[-_]$)|x{3,}$|(?:~|\.{0,2})\/[\w.-]{1,20}(?:\/|$)|(?:true|false|null|nil|none|undefined|yes|no|on|off)$)/i.test(
     value,
   );
 }
@@ -52,7 +53,8 @@ export function isGenerated(value: string, shortest: number): boolean {
 
 /** Enough under a name that says "secret": a person may have made it up, as with `hunter2`. */
 export function couldBeSecret(value: string): boolean {
-  const rest = value.replace(ANY_TERM, "");
+  // In `flowers12` the letters of a term are only the end of a word.
+  const rest = value.replace(ANY_TERM, (term, at) => (/^[a-z]{2}/.test(value.slice(at - 1, at + 1)) ? term : ""));
   const caseChanges = value.match(/[a-z][A-Z]/g)?.length ?? 0;
   return (
     (value.length >= 6 && /\d/.test(rest) && /[A-Za-z]/.test(value)) ||
@@ -76,6 +78,54 @@ export function namesSomething(value: string): boolean {
 export function isIdentifier(value: string): boolean {
   const rest = value.replace(ANY_TERM, "Term");
   return /^[A-Za-z_][\w-]*$/.test(value) && /^\D*(?:\d{1,2}\D*)?$/.test(rest) && !isGenerated(value, 8);
+}
+
+/** One word that looks like a secret even with no name beside it: `hunter2` or `Winter!Rain`, and not `db-creds-v2`. */
+export function isMadeUp(value: string): boolean {
+  if (
+    value.length < 6 ||
+    /\s/.test(value) ||
+    isReference(value) ||
+    /^\d{4}-\d\d-\d\d|^[\w:.]+[([].*[)\]];?$/.test(value)
+  )
+    return false;
+  if (isIdentifier(value) && /[_-]|[a-z][A-Z]/.test(value)) return false;
+  return couldBeSecret(value) || /[A-Za-z\d][!#$%&*+?@^~]+[A-Za-z\d]/.test(value);
+}
+
+/** Made up, and unlike any name, hash or word of code: random, or a mix of capitals, digits and signs. */
+export function looksLikePassword(value: string): boolean {
+  if (!isMadeUp(value) || /[=/\\(){}<>[\]|,;:"'`]|^[-$@#]|@\d+\.|@\w+$(?<=[a-z]{4})/.test(value) || isHex(value))
+    return false;
+  const hasSign = /[!#$%&*?@^~]/.test(value);
+  const isWordAndNumber = /^[A-Z][a-z\d]{4,}$/.test(value) && /^[^\d]{3}.*\d|\d[a-z]/.test(value);
+  return isGenerated(value, 12) || (hasSign && /[A-Z\d]/.test(value)) || (isWordAndNumber && value.length >= 8);
+}
+
+/** It points to a secret or stands in for one: a variable, a placeholder, a path, an address or a version. */
+export function isReference(value: string): boolean {
+  if (
+    /^(?:\$\{?(?:env:)?[A-Za-z_]+\}?|%\w+%|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+=?|<.*>|\[.*\]|\(.*\)|\{.*\}|.*\*{3}.*|\.env[\w.]*)$|^[a-z][a-z\d+]*:\/\/|^\/[a-z-]+$/.test(
+      value,
+    )
+  )
+    return true;
+  // A password may start with a bracket or a sign, or have a dot in it.
+  if (/^[<{[(%]|[-_]$/.test(value) && !/^(?:\{\{|<\w+>)/.test(value)) return false;
+  return !isLiteral(value) || (namesSomething(value) && !/^[A-Z]\w*\.\w*\d$/.test(value));
+}
+
+const PLAIN_REPLIES = new Set(
+  `yes yeah yep yup no nope nah ok okay sure fine done skip cancel stop continue proceed go next later wait thanks retry
+  again why what idk dunno unknown none nothing null nil undefined empty blank set unset missing present absent found
+  exists true false error failed denied success ready same default both either neither redacted masked hidden sorry
+  added exported updated rotated revoked expired configured unchanged nevermind whatever ja nein weiter danke oui non
+  merci sí si vale gracias sim não да нет`.split(/\s+/),
+);
+
+/** A word that answers a question or reports a state, and is no value. */
+export function isPlainReply(text: string): boolean {
+  return PLAIN_REPLIES.has(text.toLowerCase().replace(/^not[-_]?(?=set|found)|[.!?]{1,3}$/g, ""));
 }
 
 /** How much of its letters could be words. */
