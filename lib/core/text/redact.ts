@@ -1,3 +1,4 @@
+import { linesWithClues } from "./secrets/clues.ts";
 import { FOREIGN_PASSWORD, kindOf } from "./secrets/names.ts";
 import { type Found, findSecrets, SECRET_SHAPES } from "./secrets/shapes.ts";
 import { couldBeSecret, isGenerated, isIdentifier, namesSomething } from "./secrets/values.ts";
@@ -73,12 +74,12 @@ export function scrubberFor(sources: Iterable<string>, revealed: Iterable<Reveal
 
 function namedSecrets(texts: Set<string>): Map<string, Reach> {
   const reaches = new Map<string, Reach>();
-  for (const text of texts) {
-    for (const { start, end, name, isAnswer } of findSecrets(text, NAMED_SHAPES)) {
-      const value = text.slice(start, end);
-      const reach = isAnswer ? reachOfRevealed(value, () => value.length >= 8) : reachOf(value, name);
-      if (reach) reaches.set(value, reach);
-    }
+  // No shape reaches across the separator.
+  const text = linesWithClues(texts).join("\n;\n");
+  for (const { start, end, name, isAnswer } of findSecrets(text, NAMED_SHAPES)) {
+    const value = text.slice(start, end);
+    const reach = isAnswer ? reachOfRevealed(value, () => value.length >= 8) : reachOf(value, name);
+    if (reach) reaches.set(value, reach);
   }
   return reaches;
 }

@@ -31,14 +31,18 @@ const KNOWN_ID =
 export function isAssignedSecret(value: string, { name = "", sign = "", quote, before = "" }: Context): boolean {
   const kind = kindOf(name);
   if (!kind || !isLiteral(value) || value.toLowerCase() === name.toLowerCase()) return false;
-  // `${API_KEY:-…}` has a shape of its own.
-  if (/\$\{\w*$/.test(before) && sign === ":") return false;
+  if (isOtherSyntax(value, name, sign, before)) return false;
   const assignment = assignmentOf(name, sign, quote !== undefined);
   if (!quote && (assignment.isShell ? LOOKUP.test(value) : isCode(value) && !isGenerated(value, 24))) return false;
   // A script's or a resource's name has colons in it: `test:auth:unit`.
   const isPartOfName = sign === ":" && !quote && (value.includes(":") || /\w:[\w-]*$/.test(lineEnd(before)));
   if (kind === "maybe" || isPartOfName) return isUnderWeakName(value, assignment, before);
   return kind === "password" ? isPassword(value, assignment) : isToken(value, assignment);
+}
+
+/** `${API_KEY:-…}` has a shape of its own, and to a secret store `--secret` gives a name. */
+function isOtherSyntax(value: string, name: string, sign: string, before: string): boolean {
+  return (sign === ":" && /\$\{\w*$/.test(before)) || (name === "--secret" && /^[a-z][a-z_-]*$/.test(value));
 }
 
 function assignmentOf(name: string, sign: string, isQuoted: boolean): Assignment {
@@ -77,8 +81,6 @@ function isToken(value: string, { name, sign, isQuoted, isShell, isConfig }: Ass
   // `AUTH=basic` chooses a method, and `private_key: RsaKey2,` names a type or a variable.
   const mayBeAName = /auth$/i.test(name) || (!isQuoted && !isConfig && sign !== "=");
   if (mayBeAName && isIdentifier(value) && (/auth$/i.test(name) || /_|.[A-Z]/.test(value))) return false;
-  // To a secret store, `--secret` gives a name.
-  if (name === "--secret" && /^[a-z][a-z_-]*$/.test(value)) return false;
   if (isShell || couldBeSecret(value)) return true;
   if (LIST_OR_VARIABLE.test(value)) return false;
   if (isQuoted) return value.length >= (/^token$/i.test(name) ? 16 : 8);

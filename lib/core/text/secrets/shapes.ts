@@ -13,7 +13,8 @@ import {
 
 /**
  * One way that a secret shows up in text. Every pattern starts at a fixed word or a token's edge and
- * bounds its repeats, so that a scan is linear. The group `value` marks the secret; without it, the whole match.
+ * bounds its repeats, so that a scan is linear. Its fixed word must be among the clues (`clues.ts`).
+ * The group `value` marks the secret; without it, the whole match.
  */
 export interface SecretShape {
   pattern: RegExp;
