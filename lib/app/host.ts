@@ -3,7 +3,7 @@
 import type { HandoffData } from "../core/ledger/items.ts";
 import type { HandoffResult } from "../core/pipeline/build-handoff.ts";
 import type { Pin, SessionRecord, Source } from "../core/record/record.ts";
-import type { Draft } from "../core/story/draft.ts";
+import type { Draft } from "../core/story/attempts.ts";
 import type { StoryInput } from "../core/story/requests.ts";
 import type { Store } from "../store/store.ts";
 import type { LoadedSettings } from "./settings.ts";

@@ -1,10 +1,10 @@
+import type { Draft } from "../core/story/attempts.ts";
 import { type Answer, draftStory } from "../core/story/attempts.ts";
-import type { Draft } from "../core/story/draft.ts";
-import type { ModelRequest, StoryInput } from "../core/story/requests.ts";
+import { requestText, type StoryInput } from "../core/story/requests.ts";
 import { messageOf } from "../core/text/errors.ts";
-import { plural } from "../core/text/text.ts";
 import { DEFAULTS } from "./defaults.ts";
 import type { HandoffOptions, Writer } from "./library-types.ts";
+import { Deadline } from "./waiting.ts";
 
 /** Has the caller's writer, if there is one, write the story. Whatever the writer does, this gives a draft. */
 export async function writeStory(storyInput: StoryInput, options: HandoffOptions): Promise<Draft> {
@@ -20,17 +20,12 @@ export async function writeStory(storyInput: StoryInput, options: HandoffOptions
   });
 }
 
-function requestText(request: ModelRequest): string {
-  const parts = request.route === "digest" ? [request.system, request.conversation] : [];
-  return [...parts, request.instruction].join("\n\n");
-}
-
 /** A timeout counts as an error, so that it is not tried again: somebody is waiting. */
 async function ask(writer: Writer, request: string, seconds: number, outer?: AbortSignal): Promise<Answer> {
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(new Error("the writer was interrupted"));
-  const timeout = new Error(`the writer timed out: no complete reply within ${plural(seconds, "second")}`);
-  const timer = setTimeout(() => stop.abort(timeout), seconds * 1000);
+  const deadline = new Deadline({ totalSeconds: seconds });
+  deadline.signal.addEventListener("abort", () => stop.abort(new Error(`the writer ${deadline.cause}`)));
   outer?.addEventListener("abort", interrupt);
   if (outer?.aborted) interrupt();
   try {
@@ -41,7 +36,7 @@ async function ask(writer: Writer, request: string, seconds: number, outer?: Abo
   } catch (error) {
     return { kind: "error", of: "refused", cause: messageOf(error) };
   } finally {
-    clearTimeout(timer);
+    deadline.clear();
     outer?.removeEventListener("abort", interrupt);
   }
 }

@@ -7,10 +7,13 @@ import { API_NAMES } from "../support/wire.ts";
 const WARM = { text: "LAST-REPLY", input: 9000, cached: 8000 };
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
-/** Checks that `side` is `real` byte for byte with more items, and gives those. */
+/** Checks that `side` is `real` byte for byte, with more items and perhaps a lower output limit, and gives those items. */
 function tailOf(real?: Received, side?: Received) {
   const length = real?.items.length;
-  const start = JSON.stringify(side?.body, (_key, value) => (value === side?.items ? value.slice(0, length) : value));
+  const start = JSON.stringify(side?.body, (key, value) => {
+    if (/^max.*tokens$/i.test(key) && value === side?.outputLimit) return real?.outputLimit;
+    return value === side?.items ? value.slice(0, length) : value;
+  });
   expect(start).toBe(real?.raw);
   return JSON.stringify(side?.items.slice(length));
 }
@@ -38,6 +41,9 @@ describe.each(API_NAMES)("the aligned request on %s", (api) => {
     const tail = tailOf(box.model.turns[0], box.model.handoffs[0]);
     expect(tail).toMatch(/LAST-REPLY.*BANG-OUTPUT.*<handoff-request>/);
     expect(tail).not.toMatch(/cache_control|cachePoint|seam/);
+    if (Number.isFinite(box.model.turns[0]?.outputLimit))
+      expect(box.model.handoffs[0]?.outputLimit).toBeLessThan(25_000);
+    expect(await pi.stored("handoff-withheld")).toEqual([]);
     // Pi's own API is told the price by the server.
     if (api !== "pi-messages") expect((await pi.send("get_session_stats")).cost - before).toBeCloseTo(0.006);
   });

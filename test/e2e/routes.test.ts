@@ -4,6 +4,7 @@ import { entriesOf, gate, inTurn, NEVER, Rpc, STORY, sandbox, session, smallSess
 import type { Received } from "../support/model-server.ts";
 
 const WARM = { text: "LAST-REPLY", input: 9000, cached: 8000 };
+const STALLS = { text: "## Context", beforeEnd: NEVER };
 
 const isDigest = (request?: Received) => request?.text.includes("<conversation>") === true && !request.body.tools;
 
@@ -104,9 +105,9 @@ describe("faults", () => {
     expect(await pi.command("/handoff status")).not.toContain("Last error");
   });
 
-  it("stops at the deadline, tries once more, and never has two requests open", async () => {
+  it("tries once more after a reply that stalls, and never has two requests open", async () => {
     const box = await sandbox({ handoff: { timeoutSeconds: 1 } });
-    box.model.onHandoff = () => NEVER;
+    box.model.onHandoff = inTurn(STALLS, NEVER);
     const pi = new Rpc(box, ...box.session(smallSession()));
     const first = pi.command("/handoff:copy");
     await until(() => box.model.handoffs[0]);
@@ -116,9 +117,67 @@ describe("faults", () => {
     expect(await pi.handoff()).toContain("without a model");
   });
 
+  it("waits once for a silent provider, as long as Pi's setting says", async () => {
+    const box = await sandbox({ settings: { httpIdleTimeoutMs: 1000 } });
+    box.model.onHandoff = () => NEVER;
+    const { stderr } = await box.print("/handoff:copy", ...box.session(smallSession()));
+    expect(stderr).toMatch(/sent nothing for 1 second.*httpIdleTimeoutMs/);
+    expect(box.model.requests).toHaveLength(1);
+  });
+
+  it("sends nothing before Retry-After, on either route or in a later command", async () => {
+    const box = await sandbox();
+    const times: number[] = [];
+    const limited = (status: number, headers: Record<string, string>) => ({ status, headers, error: "slow down" });
+    const script = inTurn(limited(503, { "retry-after-ms": "300" }), limited(503, { "retry-after-ms": "300" }), STORY);
+    box.model.onTurn = () => WARM;
+    box.model.onHandoff = (request) => (times.push(Date.now()) ? script(request) : "");
+    const pi = new Rpc(box, ...box.session(smallSession()));
+    await pi.turn("go on");
+    await pi.command("/handoff");
+    expect(box.model.handoffs.map(isDigest)).toEqual([false, false, true]);
+    expect(Math.min(times[1] - times[0], times[2] - times[1])).toBeGreaterThanOrEqual(300);
+
+    box.model.onHandoff = () => limited(429, { "retry-after": "30" });
+    for (const _ of [1, 2]) expect(await pi.command("/handoff:copy --redo")).toMatch(/asked again in \d+ seconds/);
+    expect(box.model.handoffs.slice(3).map(isDigest)).toEqual([false]);
+
+    // A limit that the user's own turn met counts too, and a turn that is answered ends it.
+    await pi.turn("more");
+    box.model.onHandoff = () => STORY;
+    expect(await pi.command("/handoff")).toContain("whole conversation");
+    await pi.send("set_auto_retry", { enabled: false });
+    box.model.onTurn = () => limited(429, { "retry-after": "30" });
+    await pi.turn("and more");
+    expect(await pi.command("/handoff:copy")).toContain("asked again in");
+    expect(box.model.handoffs).toHaveLength(5);
+  });
+
+  it("stops a model that loops, goes to excerpts after a refusal, and halves them for Groq's 413", async () => {
+    const box = await sandbox();
+    box.model.onTurn = () => WARM;
+    box.model.onHandoff = () => ({ text: "again ".repeat(20_000), ignoresLimit: true, beforeEnd: NEVER });
+    const builder = smallSession();
+    for (let turn = 0; turn < 100; turn++)
+      builder.user(`Step ${turn}`).assistant(`Reply ${turn} ${"words ".repeat(170)}`);
+    const pi = new Rpc(box, ...box.session(builder));
+    await pi.turn("go on");
+    expect(await pi.command("/handoff:copy")).toContain("cut off at its limit of 8,192 tokens");
+    expect(box.model.handoffs.map(({ outputLimit }) => outputLimit)).toEqual([8192, 8192]);
+    await until(() => box.model.handoffs.every(({ aborted }) => aborted));
+
+    const groq = { status: 413, errorType: "rate_limit_exceeded", error: "Request too large: Limit 12000 (TPM)" };
+    box.model.onHandoff = inTurn({ status: 400, error: "unknown field" }, groq, STORY);
+    expect(await pi.command("/handoff:copy")).toContain("will send it excerpts instead");
+    expect(await pi.command("/handoff:copy")).toContain("written from excerpts");
+    const [, whole, half] = box.model.handoffs.slice(2);
+    expect(box.model.handoffs.slice(2).map(isDigest)).toEqual([false, true, true]);
+    expect(half?.raw.length).toBeLessThan((whole?.raw.length ?? 0) * 0.6);
+  });
+
   it("does not try again after a timeout when the session has moved on", async () => {
     const box = await sandbox({ handoff: { timeoutSeconds: 1 } });
-    box.model.onHandoff = () => NEVER;
+    box.model.onHandoff = () => STALLS;
     const pi = new Rpc(box, ...box.session(smallSession()));
     const copying = pi.command("/handoff:copy");
     await until(() => box.model.handoffs[0]?.aborted);

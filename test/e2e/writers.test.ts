@@ -84,17 +84,6 @@ describe("the settings", () => {
     expect((await box.print("/handoff:copy", "--approve", ...opened)).stderr).toMatch(message);
     expect([box.model.requests.map(({ body }) => body.model), spare.requests]).toEqual([[asked], []]);
   });
-
-  it("says that another extension's filter does not reach another provider", async () => {
-    const { box, opened } = await twoProviders({ handoff: { writerModel: "spare/main" } });
-    box.model.onTurn = () => ({ text: "Done.", input: 9000, cached: 8000 });
-    const filter = box.extension(
-      'pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("CSV", "x")) }))',
-    );
-    const pi = new Rpc(box, ...filter, ...opened);
-    await pi.turn("go on");
-    expect(await pi.command("/handoff")).toContain("does not apply to the excerpts that spare/main got");
-  });
 });
 
 describe("a limit that waiting cannot lift", () => {

@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { expect, it } from "vitest";
-import { findModel, modelName } from "../../lib/hosts/pi/model/find-model.ts";
+import { findModel, modelName } from "../../lib/hosts/pi/model/models.ts";
 
 const modelOf = (name: string) => ({ provider: name.split("/")[0], id: name.slice(name.indexOf("/") + 1) });
 const available = ["home/large-2", "home/small-2", "away/large-2", "away/Tiny", "hub/away/Tiny", "hub/v/x:8b"].map(

@@ -1,7 +1,7 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { expect, it } from "vitest";
+import { Retries } from "../../lib/hosts/pi/model/ask-model.ts";
 import { type Circumstances, readProviderError } from "../../lib/hosts/pi/model/provider-error.ts";
-import { Retries } from "../../lib/hosts/pi/model/retries.ts";
 
 const read = (errorMessage: string, circumstances?: Circumstances) =>
   readProviderError({ stopReason: "error", errorMessage, content: [] } as unknown as AssistantMessage, circumstances);
@@ -22,24 +22,50 @@ it.each([
   ["busy", "429 Rate limit reached on tokens per min. Please try again in 1.2s. Visit /account/billing"],
   ["busy", google(429, "You exceeded your current quota. Please retry in 12.5s.")],
   ["busy", "Throttling error: Too many tokens, please wait before trying again."],
-  ["busy", '529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}'],
-  ["busy", "503 the authentication service is unavailable"],
-  ["busy", "502 <html>Bad gateway: load balancer</html>"],
-  ["busy", "Connection error."],
+  ["down", '529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}'],
+  ["down", "503 the authentication service is unavailable"],
+  ["down", "502 <html>Bad gateway: load balancer</html>"],
+  ["down", "Connection error."],
   ["overflow", "400 prompt is too long: 213462 tokens > 200000 maximum"],
+  [
+    "overflow",
+    '413 {"error":{"message":"Request too large for model `m` on tokens per minute (TPM): Limit 6000, Requested 24000","code":"rate_limit_exceeded"}}',
+  ],
+  ["overflow", "429 Request too large for gpt-4o on tokens per min (TPM): Limit 30000. Visit /account/rate-limits"],
+  ["overflow", "413 rate limit"],
   ["login", "401 invalid x-api-key"],
   ["login", google(400, "API key not valid.")],
-  ["refused", "500 Jinja Exception: Conversation roles must alternate"],
+  ["template", "500 Jinja Exception: Conversation roles must alternate"],
   ["refused", "400 max_tokens must be greater than thinking.budget_tokens"],
   ["refused", "404 no model of that name; request 429117"],
 ])("is %s: %s", (of, text) => {
   expect(read(text).of).toBe(of);
 });
 
-it("believes Retry-After, as seconds or as a date", () => {
-  const after = (value: string) => read("no", { response: { status: 429, headers: { "retry-after": value } } });
-  expect(after("3")).toMatchObject({ of: "busy", waitMs: 3000 });
-  expect(after(new Date(Date.now() + 3_600_000).toUTCString()).of).toBe("exhausted");
+const SERVER_TIME = { date: "Sun, 06 Nov 1994 08:49:07 GMT" };
+
+it.each([
+  [{ "retry-after": "30" }, 30_000],
+  [{ "Retry-After": " 1.5 " }, 1500],
+  [{ "retry-after": "30, 30" }, 30_000],
+  [{ "retry-after": "30s" }, 30_000],
+  [{ "retry-after-ms": "2500" }, 2500],
+  [{ "x-ms-retry-after-ms": "2500", "retry-after": "3" }, 3000],
+  [{ ...SERVER_TIME, "retry-after": "Sun, 06 Nov 1994 08:49:37 GMT" }, 30_000],
+  [{ ...SERVER_TIME, "retry-after": "Sunday, 06-Nov-94 08:49:37 GMT" }, 30_000],
+  [{ ...SERVER_TIME, "retry-after": "Sun Nov  6 08:49:37 1994" }, 30_000],
+  [{ "retry-after": "Sun, 06 Nov 1994 08:49:37 GMT" }, 0],
+  [{ "retry-after": "soon" }, 0],
+])("waits as the headers %j say", (headers, ms) => {
+  expect(read("no", { response: { status: 429, headers } })).toMatchObject({ of: "busy", waitMs: ms, blockedMs: ms });
+});
+
+it("takes a long wait for a usage limit, which blocks only when a header states it", () => {
+  const headers = { "retry-after": "3600" };
+  expect(read("no", { response: { status: 429, headers } })).toMatchObject({ of: "exhausted", blockedMs: 3_600_000 });
+  expect(read("429 resets in 3 hours").blockedMs).toBe(0);
+  expect(read("429 try again in 20s").blockedMs).toBe(20_000);
+  expect(read("no", { response: { status: 413, headers } })).toMatchObject({ of: "overflow", blockedMs: 0 });
 });
 
 it("gives the provider's sentence without its JSON, or a key that it repeats", () => {

@@ -43,7 +43,13 @@ it.each([
   [[{ kind: "unsent" } as Answer, BAD, GOOD], { cached }, "aligned digest digest => digest"],
   [[error("401 invalid key", "login")], { cached }, "aligned => facts"],
   [[error("429 resets in 3 hours", "exhausted")], { cached }, "aligned => facts"],
-  [[error("400 bad field")], { cached }, "aligned digest => digest"],
+  [[error("400 bad field")], { cached }, "aligned => facts"],
+  [[error("429", "busy")], { cached }, "aligned => facts"],
+  [[error("503", "down")], { cached }, "aligned digest => digest"],
+  [[error("500 roles must alternate", "template")], { cached }, "aligned digest => digest"],
+  [[OVERFLOW], { cached }, "aligned digest => digest"],
+  [[{ ...TIMEOUT, wasSilent: true }], { cached }, "aligned => facts"],
+  [[GOOD], { cached: { ...cached, isWorthUsing: () => false } }, "digest => digest"],
   [[error("500")], {}, "digest => facts"],
   [[OVERFLOW, OVERFLOW, OVERFLOW], {}, "digest digest digest => facts"],
   [[TIMEOUT, TIMEOUT], {}, "digest digest => facts"],
@@ -65,6 +71,7 @@ it("waits five seconds after a timeout", async () => {
 
 it.each([
   ["after a reply that was cut off", [{ kind: "reply", reply: { text: STORY, end: "cutOff" } } as Answer], 8000],
+  ["after a reply that we stopped", [{ kind: "tooLong", cause: "cut off" } as Answer], 8000],
   ["of a model whose replies are short", [], 2048],
 ])("asks for the short story %s", async (_when, answers, maxTokens) => {
   const limits = { contextWindow: 200_000, maxTokens, digestTokens: 24_000 };

@@ -33,6 +33,8 @@ interface FullReply extends Answer {
   error?: string;
   errorType?: string;
   headers?: Record<string, string>;
+  /** Sends the whole text, as a server does that ignores the output limit. */
+  ignoresLimit?: boolean;
   beforeEnd?: Promise<unknown>;
 }
 
@@ -116,7 +118,7 @@ async function respond(response: ServerResponse, api: Api, request: Received, re
     return;
   }
   const { text = "" } = reply;
-  const fitting = text.slice(0, request.outputLimit * CHARACTERS_PER_TOKEN);
+  const fitting = reply.ignoresLimit ? text : text.slice(0, request.outputLimit * CHARACTERS_PER_TOKEN);
   const input = Math.ceil(request.raw.length / CHARACTERS_PER_TOKEN);
   const chunks = api.stream({ calls: [], cutOff: fitting !== text, input, cached: 0, ...reply, text: fitting });
   response.writeHead(200, { "content-type": api.contentType ?? "text/event-stream" });

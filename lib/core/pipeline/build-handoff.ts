@@ -8,7 +8,7 @@ import type { Disk } from "../facts/disk.ts";
 import type { Withdrawal } from "../facts/rules/rules.ts";
 import type { HandoffData, HandoffLookup } from "../ledger/items.ts";
 import type { SessionRecord } from "../record/record.ts";
-import type { Draft } from "../story/draft.ts";
+import type { Draft } from "../story/attempts.ts";
 import type { StoryInput } from "../story/requests.ts";
 import { UserFacingError } from "../text/errors.ts";
 import { assemble } from "./assemble.ts";

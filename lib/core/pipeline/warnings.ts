@@ -1,7 +1,7 @@
 import { DAMAGED_PASTE } from "../document/read.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { MAX_LIST_ITEMS, type SettledRules } from "../facts/rules/rules.ts";
-import type { Draft } from "../story/draft.ts";
+import type { Draft } from "../story/attempts.ts";
 
 /** What the user should know about a handoff, in their words. */
 export function warningsOf(

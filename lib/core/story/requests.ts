@@ -5,7 +5,8 @@ import { writeInstruction } from "./instruction.ts";
 /** Pi's own figure for characters, used here for UTF-8 bytes so that it also holds for CJK. */
 const BYTES_PER_TOKEN = 3.5;
 const INSTRUCTION_BUDGET = 11_000;
-const REPLY_TOKENS = 8192;
+/** A reply is stopped here, so that a model which loops does not run on. Thinking gets as much again. */
+export const REPLY_TOKENS = 8192;
 /** The longest story, about 3,500 tokens, with some to spare. */
 const STORY_TOKENS = 4500;
 /** Pi keeps this much of the window free, and takes it out of the output limit. */
@@ -31,8 +32,18 @@ export type ModelRequest =
 /** The conversation as the provider already holds it. */
 export interface CachedConversation {
   tokens: number;
-  /** False for text that the provider must not see, because real turns withhold it. */
-  mayShow?: (text: string) => boolean;
+  /** False when excerpts are the better buy. */
+  isWorthUsing?(sizes: RequestSizes): boolean;
+}
+
+/** For comparing the prices of the two requests. */
+export interface RequestSizes {
+  /** The bytes that the aligned request adds to the conversation. */
+  instruction: number;
+  /** The bytes of the digest request. It has to be written to know them. */
+  digest(): number;
+  digestTokens: number;
+  bytesPerToken: number;
 }
 
 /** What the handoff is wanted for. */
@@ -58,21 +69,29 @@ export function fitsFullStory(limits: Limits): boolean {
   return replyRoom(limits) >= STORY_TOKENS * SAFE_SHARE;
 }
 
-/** Undefined when the window has no room for the instruction and a reply. */
+/** Undefined when the window has no room for the instruction and a reply, or excerpts are the better buy. */
 export function alignedRequest(
-  { facts, ...wanted }: StoryInput,
+  input: StoryInput,
   cached: CachedConversation,
   limits: Limits,
 ): ModelRequest | undefined {
-  const instruction = writeInstruction(facts, {
-    ...wanted,
-    budget: INSTRUCTION_BUDGET,
-    listsMessages: true,
-    mayShow: cached.mayShow,
-  });
-  const needed = cached.tokens + Buffer.byteLength(instruction) / BYTES_PER_TOKEN + RESERVED_TOKENS + replyRoom(limits);
-  if (needed > limits.contextWindow) return undefined;
+  const { facts, ...wanted } = input;
+  const instruction = writeInstruction(facts, { ...wanted, budget: INSTRUCTION_BUDGET, listsMessages: true });
+  const sizes: RequestSizes = {
+    instruction: Buffer.byteLength(instruction),
+    digest: () => Buffer.byteLength(requestText(digestRequest(input, limits))),
+    digestTokens: limits.digestTokens,
+    bytesPerToken: BYTES_PER_TOKEN,
+  };
+  const needed = cached.tokens + sizes.instruction / BYTES_PER_TOKEN + RESERVED_TOKENS + replyRoom(limits);
+  if (needed > limits.contextWindow || cached.isWorthUsing?.(sizes) === false) return undefined;
   return { route: "aligned", instruction };
+}
+
+/** The request as one text, for a writer that takes no messages. */
+export function requestText(request: ModelRequest): string {
+  const parts = request.route === "digest" ? [request.system, request.conversation] : [];
+  return [...parts, request.instruction].join("\n\n");
 }
 
 /** `ceiling` is in bytes, and is set after a request has overflowed. */

@@ -4,7 +4,7 @@ import type { Checkpoint } from "../../../agents/pi/entries.ts";
 import { buildHandoff } from "../../../core/pipeline/build-handoff.ts";
 import type { SessionRecord } from "../../../core/record/record.ts";
 import { openDisk } from "../../../system/disk.ts";
-import { modelName } from "../model/find-model.ts";
+import { modelName } from "../model/models.ts";
 import type { StoryResult } from "../model/story-writer.ts";
 import { recordOf } from "../session/record.ts";
 import type { Session } from "../session/session.ts";

@@ -3,7 +3,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Checkpoint } from "../../../agents/pi/entries.ts";
 import { countRedactions } from "../../../core/text/redact.ts";
 import { plural } from "../../../core/text/text.ts";
-import { isSameModel, modelName } from "../model/find-model.ts";
+import { isSameModel, modelName } from "../model/models.ts";
 
 const ROUTES: Record<Checkpoint["route"], string> = {
   aligned: "written from the whole conversation",

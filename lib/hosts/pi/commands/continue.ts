@@ -1,5 +1,5 @@
 import { queueCheckpoint } from "../checkpoint/queue.ts";
-import { findModel } from "../model/find-model.ts";
+import { findModel } from "../model/models.ts";
 import type { CommandRequest } from "../startup/command-request.ts";
 import { successorName, usersName } from "../switch/names.ts";
 import { requestRecord } from "../switch/request-record.ts";

@@ -1,12 +1,15 @@
+// Turns a provider's error into its kind, a sentence for the user, and the time to wait.
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import { waitInHeaders, waitInMessage } from "../../../app/waiting.ts";
 import type { Fault } from "../../../core/story/attempts.ts";
 import { scrubByShape } from "../../../core/text/redact.ts";
 import { clipEnd, oneLine } from "../../../core/text/text.ts";
-import { statedWait } from "./stated-wait.ts";
 
 /** A per-minute limit lifts within this. */
 const SHORT_WAIT_MS = 60_000;
 const RATE_LIMIT = /rate.?limit|too many requests|throttl|resource.?exhausted/i;
+/** Groq and OpenAI report a request over the per-minute token limit as a rate limit, though no wait can help it. */
+const TOO_LARGE = /request (?:entity |body |payload )?(?:is )?too large|payload too large|reduce your message size/i;
 const LONG_LIMIT = /per.?day|daily|weekly|monthly|resets? (?:at|on|tomorrow)/i;
 const USED_UP =
   /quota|billing|\bcredits?\b|\bbalance\b|out of budget|budget (?:has been )?exceeded|allowance|(?:usage|spend\w*|daily|weekly|monthly|plan).?limit|hit your .{0,30}limit/i;
@@ -29,6 +32,8 @@ export interface ProviderError {
   cause: string;
   /** How long the provider asked us to wait. */
   waitMs: number;
+  /** No request may go out for this long. A long wait that only a message names may end early, with a new login. */
+  blockedMs: number;
 }
 
 export interface Circumstances {
@@ -51,16 +56,17 @@ interface Diagnosis {
   advice?: string;
 }
 
-/** The first that fits counts. */
+/** The first row that fits is used. */
 const DIAGNOSES: (Diagnosis & { fits(evidence: Evidence): boolean })[] = [
   {
     of: "overflow",
     what: "found the request too long",
-    fits: (evidence) => !isRateLimit(evidence) && isContextOverflow(evidence.message, evidence.contextWindow),
+    fits: isOverflow,
   },
   { of: "exhausted", what: "has reached a usage limit", fits: isExhausted },
   { of: "busy", what: "is getting too many requests", fits: isRateLimit },
-  { of: "busy", what: "is down or cannot be reached", fits: isDown },
+  { of: "template", what: "refused the request", fits: ({ status = 0, text }) => status >= 500 && TEMPLATE.test(text) },
+  { of: "down", what: "is down or cannot be reached", fits: isDown },
   {
     of: "login",
     what: "refused the request",
@@ -82,10 +88,21 @@ export function readProviderError(message: AssistantMessage, circumstances: Circ
   const { response } = circumstances;
   const text = oneLine((message.errorMessage ?? "no reason given").slice(0, 5000));
   const status = response && response.status >= 400 ? response.status : statusIn(text);
-  const waitMs = statedWait(response?.headers["retry-after"], text);
+  const headerWait = waitInHeaders(response?.headers ?? {});
+  const waitMs = headerWait ?? waitInMessage(text);
   const evidence = { ...circumstances, message, text, status, waitMs };
   const { of, what, advice } = DIAGNOSES.find(({ fits }) => fits(evidence)) ?? REFUSED;
-  return { of, cause: `${what} (${providersWords(text, status)})${advice ? `. ${advice}` : ""}`, waitMs: waitMs ?? 0 };
+  const cause = `${what} (${providersWords(text, status)})${advice ? `. ${advice}` : ""}`;
+  // A smaller request is another request, whatever time the refusal names.
+  const blockedMs = of === "overflow" ? 0 : (headerWait ?? (of === "exhausted" ? 0 : waitMs));
+  return { of, cause, waitMs: waitMs ?? 0, blockedMs: blockedMs ?? 0 };
+}
+
+function isOverflow(evidence: Evidence): boolean {
+  const { status, text, message, contextWindow } = evidence;
+  return (
+    status === 413 || TOO_LARGE.test(text) || (!isRateLimit(evidence) && isContextOverflow(message, contextWindow))
+  );
 }
 
 function isRateLimit({ status, text }: Evidence): boolean {
@@ -101,8 +118,9 @@ function isExhausted(evidence: Evidence): boolean {
 }
 
 function isDown({ message, status, text }: Evidence): boolean {
-  const isOutage = status === undefined ? isRetryableAssistantError(message) : status >= 500 || status === 408;
-  return isOutage && !TEMPLATE.test(text);
+  return status === undefined
+    ? isRetryableAssistantError(message) && !TEMPLATE.test(text)
+    : status >= 500 || status === 408;
 }
 
 function isLogin({ status, text }: Evidence): boolean {

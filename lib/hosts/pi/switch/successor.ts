@@ -36,7 +36,7 @@ export interface Successor {
 
 /** Replaces the session. Throws only while the user is still in the old one. */
 export async function openSuccessor(session: Session, ctx: ExtensionCommandContext, planned: Successor): Promise<void> {
-  const { withWorkingModel } = await load(() => import("../model/successor-model.ts"));
+  const { withWorkingModel } = await load(() => import("../model/outages.ts"));
   const successor = await withWorkingModel(session, planned);
   const { pi, inbox } = session;
   const { from, parentFile, start, notice, prepare } = successor;

@@ -4,7 +4,7 @@ import { scanHandoffs } from "../../../../agents/pi/handoffs.ts";
 import { ago } from "../../../../core/text/duration.ts";
 import { oneAtATime } from "../../checkpoint/queue.ts";
 import { refuseReviewWithoutEditor } from "../../checkpoint/review.ts";
-import { findModel } from "../../model/find-model.ts";
+import { findModel } from "../../model/models.ts";
 import type { CommandRequest } from "../../startup/command-request.ts";
 import { successorName } from "../../switch/names.ts";
 import { markNote } from "../../switch/parked-notes.ts";

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { UserFacingError } from "../../../../core/text/errors.ts";
-import { findModel } from "../../model/find-model.ts";
+import { findModel } from "../../model/models.ts";
 import { pick } from "../../session/picker.ts";
 import type { Session } from "../../session/session.ts";
 import type { CommandRequest } from "../../startup/command-request.ts";

@@ -1,13 +1,27 @@
+// Finds the model that the user named, on the command line or in a setting.
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { UserFacingError } from "../../../core/text/errors.ts";
 import { clipEnd } from "../../../core/text/text.ts";
+import { readUserSettings } from "../session/settings.ts";
+import type { RequestWatch } from "../startup/last-request.ts";
 
-const NAMED = 5;
+/** What this folder needs of the open session. It must stay the same object while the session lasts. */
+export interface ModelSession {
+  readonly pi: ExtensionAPI;
+  readonly ctx: ExtensionContext;
+  readonly requests: RequestWatch;
+  /** Once it is aborted, Pi throws at any use of `pi` or `ctx`. */
+  readonly closed: AbortSignal;
+  settings(): { digestTokens: number; timeoutSeconds?: number; writerModel?: string; fallbackModel?: string };
+  say(message: string, level?: "info" | "warning"): void;
+}
+
+const MOST_SUGGESTED = 5;
 
 type Named = Pick<Model<Api>, "provider" | "id">;
 
-/** As the user types it. */
+/** `provider/id`, as the user types it. */
 export function modelName({ provider, id }: Named): string {
   return `${provider}/${id}`;
 }
@@ -16,7 +30,7 @@ export function isSameModel(one: Named | undefined, other: Named | undefined): b
   return one !== undefined && other !== undefined && modelName(one) === modelName(other);
 }
 
-/** With none configured, Pi gives a placeholder. */
+/** Undefined when none is configured, for which Pi gives a placeholder. */
 export function sessionModel({ model }: ExtensionContext): Model<Api> | undefined {
   return model?.provider === "unknown" ? undefined : model;
 }
@@ -61,6 +75,33 @@ function matching(models: Model<Api>[], wanted: string, ownProvider: string | un
 }
 
 function listOf(models: Named[]): string {
-  const rest = models.length > NAMED ? ` and ${models.length - NAMED} more (see /model)` : "";
-  return `${models.slice(0, NAMED).map(modelName).join(", ")}${rest}`;
+  const rest = models.length > MOST_SUGGESTED ? ` and ${models.length - MOST_SUGGESTED} more (see /model)` : "";
+  return `${models.slice(0, MOST_SUGGESTED).map(modelName).join(", ")}${rest}`;
+}
+
+export interface ConfiguredModel {
+  model?: Model<Api>;
+  /** Why a value was ignored. */
+  problems: string[];
+}
+
+/** The model that a setting names. A project's settings may choose only among those of the session's provider. */
+export function configuredModel(session: ModelSession, key: "writerModel" | "fallbackModel"): ConfiguredModel {
+  const [merged, own] = [session.settings()[key], readUserSettings(session.pi)[key]];
+  const found = lookUp(session, key, merged);
+  if (merged === own || (found.model && found.model.provider === session.ctx.model?.provider)) return found;
+
+  const users = lookUp(session, key, own);
+  if (!found.model) return { ...users, problems: [...found.problems, ...users.problems] };
+  const refusal = `This project's handoff.${key} (${modelName(found.model)}) is ignored: a project cannot send your conversation to another provider. To allow it, put it in your own settings.`;
+  return { ...users, problems: [refusal, ...users.problems] };
+}
+
+function lookUp({ ctx }: ModelSession, key: string, name: string | undefined): ConfiguredModel {
+  try {
+    return { model: name === undefined ? undefined : findModel(ctx, name), problems: [] };
+  } catch (error) {
+    if (!(error instanceof UserFacingError)) throw error;
+    return { problems: [`The setting handoff.${key} is ignored. ${error.message}`] };
+  }
 }
