@@ -1,23 +1,42 @@
-import type { Fields } from "../core/text/fields.ts";
-import { claudeCodeReader } from "./claude-code/reader.ts";
-import { codexReader } from "./codex/reader.ts";
-import { piReader } from "./pi/reader.ts";
+import { claudeCode } from "./claude-code/agent.ts";
+import { codex } from "./codex/agent.ts";
+import { pi } from "./pi/agent.ts";
 
-export const READERS = { pi: piReader, "claude-code": claudeCodeReader, codex: codexReader };
+/** The one place that names the agents. A key is stored in handoffs, so it never changes. */
+export const AGENT_TABLE = {
+  pi,
+  "claude-code": claudeCode,
+  codex,
+};
 
-export type Agent = keyof typeof READERS;
+export type Agent = keyof typeof AGENT_TABLE;
 
-export const AGENTS = Object.keys(READERS) as Agent[];
+export const AGENTS = Object.keys(AGENT_TABLE) as Agent[];
 
 /** From a name as people type it: `claude`, `Claude Code`, `codex-cli`. */
 export function agentNamed(typed: string): Agent | undefined {
-  const name = typed
-    .trim()
-    .toLowerCase()
-    .replace(/[ _-]?(?:code|cli)$/, "");
-  return AGENTS.find((agent) => READERS[agent].name === name);
+  const plain = (name: string): string =>
+    name
+      .toLowerCase()
+      .replace(/[\s_-]/g, "")
+      .replace(/cli$/, "");
+  return AGENTS.find((agent) =>
+    [agent, AGENT_TABLE[agent].name, AGENT_TABLE[agent].label].map(plain).includes(plain(typed)),
+  );
 }
 
-export function agentOf(line: Fields): Agent | undefined {
-  return AGENTS.find((agent) => READERS[agent].recognises(line));
+/** As typed: "pi, claude or codex". */
+export function agentNames(): string {
+  return anyOf(AGENTS.map((agent) => AGENT_TABLE[agent].name));
 }
+
+/** As written in a sentence: "Pi, Claude Code or Codex". */
+export function agentLabels(): string {
+  return anyOf(AGENTS.map((agent) => AGENT_TABLE[agent].label));
+}
+
+function anyOf(names: string[]): string {
+  return `${names.slice(0, -1).join(", ")} or ${names.at(-1)}`;
+}
+
+export const READERS = AGENT_TABLE;

@@ -1,8 +1,13 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { UserFacingError } from "../core/text/errors.ts";
 import type { Fields } from "../core/text/fields.ts";
 
 const CHUNK_BYTES = 65_536;
 const NEWLINE = 0x0a;
+/** Far more than a message with images needs, and well under the longest string that Node can hold. */
+export const MAX_LINE_BYTES = 256_000_000;
+/** A longer line is measured before any more of it is kept in memory. */
+const LONG_LINE_BYTES = 8_000_000;
 
 export interface LineOptions {
   /** A byte offset; from the end if negative. */
@@ -15,7 +20,7 @@ export interface LineOptions {
 /** The objects of a JSON Lines file, one at a time. */
 export function* jsonLines(path: string, { start = 0, end, onDamage }: LineOptions = {}): Generator<Fields> {
   let number = 0;
-  for (const [bytes, hasEnding] of splitLines(chunksOf(path, start, end))) {
+  for (const [bytes, hasEnding] of splitLines(path, start, end)) {
     number++;
     // `trim` also takes a BOM and a carriage return.
     const text = bytes.toString().trim();
@@ -27,7 +32,7 @@ export function* jsonLines(path: string, { start = 0, end, onDamage }: LineOptio
 
 /** For a reader that parses only some lines. Each is valid until the next is asked for. */
 export function* rawLines(path: string): Generator<Buffer> {
-  for (const [bytes] of splitLines(chunksOf(path, 0))) yield bytes;
+  for (const [bytes] of splitLines(path, 0)) yield bytes;
 }
 
 export function parseObject(text: string): Fields | undefined {
@@ -38,21 +43,71 @@ export function parseObject(text: string): Fields | undefined {
   }
 }
 
+/** Up to `count` bytes from `start`, which counts from the end if it is negative. */
+export function bytesAt(path: string, start: number, count: number): Buffer {
+  const chunks = chunksOf(path, start, start < 0 ? Infinity : start + count);
+  return Buffer.concat(Array.from(chunks, (chunk) => Buffer.from(chunk))).subarray(0, count);
+}
+
+/** A file that is one JSON object. Of one that was cut short, it gives the values that are whole. */
+export function jsonDocument(path: string): { value?: Fields; isCut: boolean } {
+  if (statSync(path).size > MAX_LINE_BYTES) throw tooLong(path, "it is a JSON document", "Name a smaller one.");
+  const text = readFileSync(path, "utf8").trim();
+  const value = parseObject(text);
+  return value ? { value, isCut: false } : { value: parseObject(closedJson(text)), isCut: true };
+}
+
+/** Cuts the text back to its last comma or closing bracket, and closes the brackets that are open there. */
+function closedJson(text: string): string {
+  const closers: string[] = [];
+  let [end, depth] = [0, 0];
+  for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|[{}[\],]/g)) {
+    if (token === "{" || token === "[") closers.push(token === "{" ? "}" : "]");
+    else if (token === ",") [end, depth] = [index, closers.length];
+    else if (token === closers.at(-1)) {
+      closers.pop();
+      [end, depth] = [index + 1, closers.length];
+    }
+  }
+  return text.slice(0, end) + closers.slice(0, depth).reverse().join("");
+}
+
+function tooLong(path: string, what: string, remedy: string): Error {
+  return new UserFacingError(
+    `Cannot read ${path}: ${what} of over ${MAX_LINE_BYTES / 1e6} MB, which is the limit. ${remedy}`,
+  );
+}
+
 /** Not `node:readline`, which also breaks at U+2028, a character that JSON strings may hold. */
-function* splitLines(chunks: Iterable<Buffer>): Generator<[bytes: Buffer, hasEnding: boolean]> {
+function* splitLines(path: string, start: number, end?: number): Generator<[bytes: Buffer, hasEnding: boolean]> {
   let begun: Buffer[] = [];
-  for (const chunk of chunks) {
+  let [read, lineStart] = [0, 0];
+  for (const chunk of chunksOf(path, start, end)) {
     let from = 0;
     for (let to = chunk.indexOf(NEWLINE); to >= 0; to = chunk.indexOf(NEWLINE, from)) {
       const rest = chunk.subarray(from, to);
       yield [begun.length > 0 ? Buffer.concat([...begun, rest]) : rest, true];
       begun = [];
       from = to + 1;
+      lineStart = read + from;
     }
     // A copy, since the next chunk is read into the same memory.
     begun.push(Buffer.from(chunk.subarray(from)));
+    const wasShort = read - lineStart <= LONG_LINE_BYTES;
+    read += chunk.length;
+    if (wasShort && read - lineStart > LONG_LINE_BYTES && start >= 0) refuseLongLine(path, start + lineStart);
   }
   yield [Buffer.concat(begun), false];
+}
+
+function refuseLongLine(path: string, lineStart: number): void {
+  let length = 0;
+  for (const chunk of chunksOf(path, lineStart, lineStart + MAX_LINE_BYTES + 1)) {
+    if (chunk.includes(NEWLINE)) return;
+    length += chunk.length;
+  }
+  if (length > MAX_LINE_BYTES)
+    throw tooLong(path, "it has a line", "Take that line out of a copy of the log, and name the copy.");
 }
 
 /** Stops at the size that the file had when it was opened, however fast it grows. */

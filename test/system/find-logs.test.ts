@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, utimesSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { findLog, listLogs } from "../../lib/agents/find.ts";
@@ -11,8 +11,7 @@ beforeEach(() => {
   cwd = join(home, "my app");
   mkdirSync(cwd);
   vi.stubEnv("HOME", home);
-  for (const name of ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"])
-    vi.stubEnv(name, "");
+  for (const name of Object.keys(process.env)) if (/^(?:CLAUDE|CODEX|PI)_/.test(name)) vi.stubEnv(name, "");
 });
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -21,9 +20,11 @@ afterEach(() => {
 
 /** Each is newer than the one before. */
 function save(path: string, lines: object[]) {
-  const file = writeLog(join(home, path), lines);
-  utimesSync(file, ++clock, clock);
-  return file;
+  const timestamp = new Date(++clock * 1000).toISOString();
+  return writeLog(
+    join(home, path),
+    lines.map((line) => ({ ...line, timestamp })),
+  );
 }
 
 const claudeLog = (fields: object = {}) => new ClaudeLog({ cwd, ...fields });
@@ -114,7 +115,9 @@ it("finds a session by its id or the start of it, in any directory and in the ar
   const archived = codex("abcd-2222", undefined, "archived_sessions");
   expect((await findLog("ABCD-2", home)).path).toBe(archived);
   await expect(findLog("abcd", home)).rejects.toThrow('2 session ids start with "abcd"');
-  await expect(findLog("cursor", home)).rejects.toThrow("not an agent (pi, claude, codex), a file or a session's id");
+  await expect(findLog("cursor", home)).rejects.toThrow(
+    /not an agent \(pi, claude, codex.*\), a file or a session's id/,
+  );
 });
 
 it("says that a session is compressed", async () => {

@@ -19,7 +19,15 @@ describe.for(Object.entries(LOGS))("a log of %s", ([, path]) => {
 
   it("reads the same with a BOM, CRLF, blank lines, unknown lines or no last newline", async () => {
     const { steps, problems } = await read(text);
-    const unknown = [lines[0], '{"type":"from-the-future","payload":{"type":"new"}}', ...lines.slice(1)].join("\n");
+    const silent = ["file-history-delta", "bridge-session", "retained_context", "novel"].map((type) =>
+      JSON.stringify({ type, payload: { message: "Saved" } }),
+    );
+    const unknown = [
+      lines[0],
+      ...silent,
+      '{"type":"from-the-future","message":{"role":"user"}}',
+      ...lines.slice(1),
+    ].join("\n");
     for (const variant of [
       `\ufeff${text}`,
       text.replaceAll("\n", "\r\n"),

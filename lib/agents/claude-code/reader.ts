@@ -1,26 +1,13 @@
 import type { SessionRecord } from "../../core/record/record.ts";
-import type { Lines, Reader, Related } from "../reader.ts";
+import type { Lines, Related } from "../reader.ts";
 import { inOrder, missingSubagents } from "../steps.ts";
 import type { Entry } from "./entries.ts";
-import { readHeader } from "./header.ts";
 import { activeEntries, type Log, readEntries } from "./log.ts";
 import { Subagents } from "./subagents.ts";
 import { readTranscript } from "./transcript.ts";
 
 const STARTS_LATE =
   "The log starts at a compaction and the session before it was not found, so earlier files and instructions may be missing.";
-
-export const claudeCodeReader: Reader = {
-  name: "claude",
-  label: "Claude Code",
-  lineTypes: `user assistant system attachment progress queue-operation summary custom-title ai-title last-prompt tag
-    mode permission-mode pr-link agent-name agent-color agent-setting worktree-state file-history-snapshot
-    attribution-snapshot content-replacement cost-state tools-used call-started declined-call atis-latch api-request
-    api-request-blob api-request-route api-request-shape`.split(/\s+/),
-  recognises: (line) => typeof line.uuid === "string" && typeof line.type === "string" && "parentUuid" in line,
-  readHeader,
-  read,
-};
 
 export function read(lines: Lines, related: Related): SessionRecord {
   const log = readEntries(lines);

@@ -1,26 +1,8 @@
 import type { CallStep, SessionRecord, Step } from "../../core/record/record.ts";
-import { asFields, asText } from "../../core/text/fields.ts";
-import { type Lines, type LogHeader, NO_WORDS, type Reader, type Related } from "../reader.ts";
-import { delegatedCalls, inOrder, missingSubagents, userStep } from "../steps.ts";
-import { isBareHeader, isSubagentHeader, type Line, lineOf, ownLines, withHistory } from "./log.ts";
+import type { Lines, Related } from "../reader.ts";
+import { delegatedCalls, inOrder, missingSubagents } from "../steps.ts";
+import { type Line, ownLines, withHistory } from "./log.ts";
 import { Transcript } from "./transcript.ts";
-import { directoryIn, guessedMessage, reportedMessage, textsIn } from "./words.ts";
-
-const ENVELOPES = ["session_meta", "response_item", "turn_context", "event_msg"];
-
-export const codexReader: Reader = {
-  name: "codex",
-  label: "Codex",
-  lineTypes: [
-    ...ENVELOPES,
-    ...["compacted", "world_state", "token_usage_record", "inter_agent_communication_metadata"],
-    // The oldest logs have these without an envelope.
-    ...["message", "reasoning", "function_call", "function_call_output", "local_shell_call"],
-  ],
-  recognises: (line) => (ENVELOPES.includes(asText(line.type)) && "payload" in line) || isBareHeader(line),
-  readHeader,
-  read,
-};
 
 export function read(lines: Lines, related: Related): SessionRecord {
   const problems: string[] = [];
@@ -80,34 +62,4 @@ function subagentCalls({ calls }: Transcript, steps: Step[], known: Set<unknown>
     );
     return [...delegatedCalls(own, task), ...subagentCalls(inner, innerSteps, known, search)];
   });
-}
-
-function readHeader(start: Lines, _end: Lines, isWanted: (directory: string) => boolean): LogHeader {
-  const found: LogHeader = { id: "", directory: "", title: "", isSubagent: false };
-  for (const fields of start) {
-    const line = lineOf(fields);
-    const { type, payload } = line;
-    if (type === "session_meta" && !found.id) {
-      Object.assign(found, {
-        id: asText(payload.id),
-        directory: asText(payload.cwd),
-        isSubagent: isSubagentHeader(payload),
-      });
-      // Every directory's logs lie together, so most are turned down by their first line.
-      if (found.isSubagent || (found.directory && !isWanted(found.directory))) break;
-      if (payload.history_base) found.title = NO_WORDS;
-    }
-    found.directory ||= textsIn(payload.content).map(directoryIn).find(Boolean) ?? "";
-    if (takesTitle(found, line)) break;
-  }
-  return found;
-}
-
-/** True once no later line can give a better one. */
-function takesTitle(found: LogHeader, line: Line): boolean {
-  const goal = asText(asFields(line.payload.goal).objective);
-  const reported = goal ? userStep(line.time, goal) : reportedMessage(line);
-  const message = reported ?? guessedMessage(line.payload, line.time);
-  if (message) found.title = (message.kind === "user" && message.words) || NO_WORDS;
-  return reported !== undefined || (found.title !== "" && line.payload.role === "assistant");
 }
