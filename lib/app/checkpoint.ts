@@ -1,6 +1,6 @@
 // Gives the handoff that a request asks for: a stored one if it is up to date, or else a new one from the pipeline.
 import { setTimeout as sleep } from "node:timers/promises";
-import { withPins } from "../core/facts/rules/late-pins.ts";
+import { withPins } from "../core/ledger/late-pins.ts";
 import { buildHandoff, type HandoffResult } from "../core/pipeline/build-handoff.ts";
 import { refreshHandoff } from "../core/pipeline/refresh.ts";
 import { sessionScrubber } from "../core/record/texts.ts";

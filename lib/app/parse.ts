@@ -1,6 +1,6 @@
 // Reads what the user typed after `/handoff`: a verb, its options and a goal.
 import { UserFacingError } from "../core/text/errors.ts";
-import { lettersOf } from "../core/text/likeness.ts";
+import { lettersOf } from "../core/text/sentences.ts";
 import { clipEnd, printable, unquote } from "../core/text/text.ts";
 import type { CommandRequest } from "./host.ts";
 import { type CommandName, OPTIONS, slashCommand, VERBS, type Verb } from "./verbs.ts";

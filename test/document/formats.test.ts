@@ -18,7 +18,12 @@ it("opens a handoff of version 2 whole", () => {
   const handoff = read("v2/handoff.md");
   expect(handoff).toMatchObject({
     ...FACTS,
-    story: { context: expect.stringMatching(/^### Goal[\s\S]*TZ=UTC\.$/), task: "1. Write the exporter." },
+    story: { context: expect.stringMatching(/^### Goal[\s\S]*is done\.$/), task: "1. Write the exporter." },
+    items: [
+      { kind: "decision", text: "Quote by hand." },
+      { kind: "dead end", text: "papaparse mangles newlines." },
+      { kind: "good to know", text: "Tests need TZ=UTC." },
+    ],
     rules: [
       { text: "Never edit __init__.py.", meaning: "Leave the package's exports alone." },
       { text: "Use tabs", pinned: true },

@@ -58,7 +58,10 @@ const line = anyText.map((text) => oneLine(printable(text))).filter(Boolean);
 const RUNS = { seed: 20_260_105, numRuns: 200 };
 
 const base: Handoff = {
+  id: "0123456789ab",
   labels: [],
+  items: [],
+  omissions: { leftOut: 0, stayedBehind: 0 },
   story: { context: "Story.", task: "Next." },
   goal: "",
   rules: [],

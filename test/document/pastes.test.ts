@@ -85,7 +85,7 @@ it.each([
 });
 
 it("without its comment, ends with its skills, or with the closing steps of a facts-only one", async () => {
-  const stored = readFileSync(new URL("../fixtures/v1/handoff.md", import.meta.url), "utf8");
+  const stored = readFileSync(new URL("../fixtures/v2/handoff.md", import.meta.url), "utf8");
   for (const text of [stored, await handoff(work())])
     expect(locateHandoff(`${text.replace(MARK, "")}- Never push.`)?.after.trim()).toBe("- Never push.");
 });

@@ -1,7 +1,10 @@
 import { oneLine } from "../text/text.ts";
+import { handoffIdIn } from "./locate.ts";
 
 /** What a list shows of a handoff. It needs no Markdown parser, which would take longer to load than the list. */
 export interface HandoffGlance {
+  /** Absent in texts of versions 1 and 2. */
+  id?: string;
   branch?: string;
   sessionId?: string;
   /** The same for two deliveries of one handoff, between which the disk was asked again. */
@@ -19,5 +22,10 @@ export function glanceAt(handoff: string): HandoffGlance {
   const value = (label: string): string | undefined =>
     new RegExp(`^[-*] ${label}: (\`+) ?(.+?) ?\\1`, "m").exec(repository)?.[2];
   const sessionId = value("Session");
-  return { branch: value("Branch"), sessionId, identity: `${sessionId} ${oneLine(handoff.replace(ASKED_AGAIN, ""))}` };
+  return {
+    id: handoffIdIn(handoff),
+    branch: value("Branch"),
+    sessionId,
+    identity: `${sessionId} ${oneLine(handoff.replace(ASKED_AGAIN, ""))}`,
+  };
 }

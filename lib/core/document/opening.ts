@@ -7,6 +7,7 @@ export const OPENING_LINE =
   /^[ \t>]*(?:Handoff: what you need to take over|Facts-only handoff, written without a model|Made by pi-handnote on \d).*/gm;
 
 export interface Opening {
+  id: string;
   hasStory: boolean;
   agentName: string;
   /** Both in milliseconds since 1970. */
@@ -15,12 +16,26 @@ export interface Opening {
 }
 
 /** Two lines that tell any reader what this is, from which agent, and when. */
-export function writeOpening({ hasStory, agentName, madeAt, lastActive }: Opening): string {
+export function writeOpening({ id, hasStory, agentName, madeAt, lastActive }: Opening): string {
   const until = lastActive ? `, last active ${minuteOf(lastActive)}` : "";
-  const origin = `Made by pi-handnote on ${minuteOf(madeAt).slice(0, 10)} from a ${agentName} session${until}.`;
+  const origin = `Made by pi-handnote on ${dayOf(madeAt)} from a ${agentName} session${until}. Id ${id}.`;
   return `${hasStory ? WITH_STORY : FACTS_ONLY}\n${origin}`;
 }
 
 export function minuteOf(time: number): string {
   return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}
+
+export function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+/** The day when the session of a handoff was last active, or else when the handoff was made. */
+export function dayInOpening(handoff: string): string | undefined {
+  const [, made, active] = /handnote on (\d{4}-\d\d-\d\d)(?:.*last active (\d{4}-\d\d-\d\d))?/.exec(handoff) ?? [];
+  return active ?? made;
+}
+
+export function isFactsOnly(handoff: string): boolean {
+  return handoff.slice(0, 400).includes("Facts-only handoff, written without a model");
 }

@@ -1,5 +1,5 @@
-import { locateHandoff } from "./locate.ts";
-import { OPENING_LINE } from "./opening.ts";
+import { handoffIdsIn, splitHandoffs, withoutMarks } from "./locate.ts";
+import { dayInOpening } from "./opening.ts";
 import { type Passage, passagesOf } from "./outline.ts";
 import { SECTIONS, sectionTitled } from "./sections.ts";
 import type { ReadHandoff } from "./types.ts";
@@ -12,7 +12,7 @@ export const DAMAGED_PASTE =
 
 /** The facts in a handoff, also after a person has edited it. */
 export function readHandoff(pasted: string): ReadHandoff {
-  const text = pasted.length > MAX_LENGTH ? "" : withHeadings(pasted);
+  const text = pasted.length > MAX_LENGTH ? "" : withHeadings(withoutMarks(pasted));
   const passages = passagesOf(text);
   const proseOf = (title: string): string =>
     passages
@@ -20,7 +20,11 @@ export function readHandoff(pasted: string): ReadHandoff {
       .map(({ part, section, start, end, body }) => (section === part ? body : text.slice(start, end).trim()))
       .join("\n\n");
   const read: ReadHandoff = {
-    story: { context: proseOf("Context").replace(OPENING_LINE, "").trim(), task: proseOf("Task").trim() },
+    id: handoffIdsIn(pasted).at(-1),
+    date: dayInOpening(pasted),
+    story: { context: proseOf("Context").trim(), task: proseOf("Task").trim() },
+    items: [],
+    omissions: { leftOut: 0, stayedBehind: 0 },
     rules: [],
     answers: [],
     inProgress: [],
@@ -37,7 +41,7 @@ export function readHandoff(pasted: string): ReadHandoff {
 
 /** The same for a stored text, which has its end mark and may have the user's words around it. */
 export function readStored(text: string): ReadHandoff {
-  return readHandoff(locateHandoff(text)?.handoff ?? "");
+  return readHandoff(splitHandoffs(text).handoffs[0] ?? text);
 }
 
 /** A copy of a rendered page has its headings as plain or bold lines. */

@@ -1,11 +1,13 @@
 import type { BlockContent } from "mdast";
-import { escapeLineStarts } from "../text/text.ts";
+import { escapeLineStarts, oneLine } from "../text/text.ts";
 import { verbatim } from "./markdown.ts";
 import { readAnswers, writeAnswers } from "./sections/answers.ts";
 import { readChecks, writeChecks } from "./sections/checks.ts";
 import { opensWithNotice, readExcerpts, writeExcerpts } from "./sections/excerpts.ts";
 import { type FileState, readFiles, writeFiles } from "./sections/files.ts";
 import { readInProgress, writeInProgress } from "./sections/in-progress.ts";
+import { DONE_NOTICE, type ListKind, readItems, writeItems } from "./sections/items.ts";
+import { isRecallNote, readRecall, writeRecall } from "./sections/recall.ts";
 import { readOrigin, writeRepository } from "./sections/repository.ts";
 import { readRules, writeRules } from "./sections/rules.ts";
 import { readSkills, writeSkills } from "./sections/skills.ts";
@@ -19,7 +21,7 @@ export interface Section {
   title: string;
   /** The second-level section that holds it. Absent for such a section itself. */
   under?: string;
-  /** "story" is the model's own prose, which is written and read with the rest of Context. */
+  /** "story" is the model's own prose. Unless it `lists` items, it is written and read with the rest of Context. */
   inReply: ReplyPart | "story";
   /** Without blocks the section is left out, unless it is `required`. */
   write?(handoff: Handoff, roomForReads: number): BlockContent[];
@@ -29,12 +31,18 @@ export interface Section {
   isOurs?(body: string): boolean;
   /** The heading under which a model's own text of this title stays in the story. */
   retitled?: string;
-  /** What it holds stays true in later sessions, until it is overturned. */
-  lasts?: true;
+  /** It is a list of items of this kind. */
+  lists?: ListKind;
 }
 
 const prose = (...texts: string[]): BlockContent[] => texts.filter(Boolean).map(verbatim);
 const story = (title: string): Section => ({ title, under: "Context", inReply: "story" });
+const items = (title: string, kind: ListKind): Section => ({
+  ...story(title),
+  lists: kind,
+  write: (handoff) => writeItems(handoff.items, kind),
+  read: (body, soFar) => ({ items: [...soFar.items, ...readItems(body, kind)] }),
+});
 const files = (title: string, state: FileState): Section => ({
   title,
   under: "Files involved",
@@ -62,10 +70,16 @@ export const SECTIONS: Section[] = [
   },
   story("Goal"),
   story("Status"),
-  { ...story("Decisions"), lasts: true },
-  { ...story("Dead ends"), lasts: true },
-  { ...story("Good to know"), lasts: true },
-  story("Open questions"),
+  {
+    ...items("Already done", "done"),
+    inReply: "dropped",
+    retitled: "Finished so far",
+    isOurs: (body) => oneLine(body).startsWith(DONE_NOTICE),
+  },
+  items("Decisions", "decision"),
+  items("Dead ends", "dead end"),
+  items("Good to know", "good to know"),
+  items("Open questions", "open question"),
   {
     title: "Standing instructions",
     under: "Context",
@@ -99,6 +113,15 @@ export const SECTIONS: Section[] = [
   },
   excerpts("Conversation", "conversation"),
   excerpts("Latest steps", "latestSteps"),
+  {
+    title: "Recall",
+    under: "Context",
+    inReply: "dropped",
+    retitled: "To remember",
+    isOurs: isRecallNote,
+    write: ({ omissions }) => writeRecall(omissions),
+    read: (body) => ({ omissions: readRecall(body) }),
+  },
   {
     title: "Repository",
     under: "Context",

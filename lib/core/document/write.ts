@@ -1,5 +1,5 @@
 import type { BlockContent } from "mdast";
-import { END_MARK } from "./locate.ts";
+import { endMark } from "./locate.ts";
 import { heading, parseMarkdown, plainText, stringifyMarkdown, verbatim } from "./markdown.ts";
 import { spanOf } from "./outline.ts";
 import type { Section } from "./sections.ts";
@@ -20,8 +20,9 @@ export function roomIn(handoff: Handoff): number {
 
 export function writeHandoff(handoff: Handoff): string {
   const text = stringifyMarkdown(blocksOf(handoff, LEAST_FOR_READS + Math.max(0, roomIn(handoff))));
-  const expected = [...OUTLINE, ...(handoff.skills.length > 0 ? ["Suggested skills"] : []), END_MARK];
-  if (plainOutlineOf(text)?.join("\n") === expected.join("\n")) return text;
+  const mark = endMark(handoff.id);
+  const expected = [...OUTLINE, ...(handoff.skills.length > 0 ? ["Suggested skills"] : []), mark];
+  if (plainOutlineOf(text, mark)?.join("\n") === expected.join("\n")) return text;
   const found = outlineOf(text);
   if (found.join("\n") !== expected.join("\n")) {
     throw new Error(`the handoff's outline came out wrong (${found.join(", ")})`);
@@ -44,10 +45,10 @@ export function replaceSection(text: string, title: string, blocks: BlockContent
 }
 
 /** Spares the parser, which is slow to start. Undefined if a line could hide a heading, or be one of another kind. */
-function plainOutlineOf(text: string): string[] | undefined {
-  const body = text.slice(0, -END_MARK.length);
+function plainOutlineOf(text: string, mark: string): string[] | undefined {
+  const body = text.slice(0, -mark.length);
   if (/^ {0,3}(?:```|~~~|<|[-=]+[ \t]*$)|^ {1,3}#/m.test(body)) return undefined;
-  return [...Array.from(body.matchAll(/^##?(?:[ \t](.*)|$)/gm), ([, title = ""]) => title), END_MARK];
+  return [...Array.from(body.matchAll(/^##?(?:[ \t](.*)|$)/gm), ([, title = ""]) => title), mark];
 }
 
 function outlineOf(text: string): string[] {
@@ -59,7 +60,7 @@ function outlineOf(text: string): string[] {
 
 function blocksOf(handoff: Handoff, roomForReads: number): BlockContent[] {
   const sections = SECTIONS.flatMap((section) => titled(section, section.write?.(handoff, roomForReads) ?? []));
-  return [...sections, verbatim(END_MARK)];
+  return [...sections, verbatim(endMark(handoff.id))];
 }
 
 function titled({ title, under, required }: Section, blocks: BlockContent[]): BlockContent[] {

@@ -1,27 +1,28 @@
 import type { DoneAction } from "../document/sections/already-done.ts";
-import type { Answer } from "../document/sections/answers.ts";
 import type { Check } from "../document/sections/checks.ts";
 import type { FileFact } from "../document/sections/files.ts";
-import type { OpenWork } from "../document/sections/in-progress.ts";
+import { cleanOpenWork, type OpenWork } from "../document/sections/in-progress.ts";
 import type { Repository } from "../document/sections/repository.ts";
+import type { Rule } from "../document/sections/rules.ts";
 import type { Skill } from "../document/sections/skills.ts";
 import type { IncomingHandoff } from "../ledger/incoming.ts";
-import { incomingHandoff } from "../ledger/incoming.ts";
+import { incomingHandoff, withIncomingHandoffs } from "../ledger/incoming.ts";
+import type { HandoffLookup } from "../ledger/items.ts";
+import { type SettledLedger, type Settling, settleLedger } from "../ledger/ledger.ts";
+import { sectionsOf } from "../ledger/views.ts";
 import type { CallStep, SessionRecord, ShellAction, Step } from "../record/record.ts";
 import { sessionScrubber } from "../record/texts.ts";
 import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
-import { answersOf } from "./answers.ts";
 import { type CheckEvidence, latestChecks } from "./checks/latest-checks.ts";
 import { ranCommand, type ShellCall } from "./checks/shell-call.ts";
 import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
+import { doneActions } from "./done.ts";
 import { applyActions, applySummary } from "./files/apply-actions.ts";
 import { applyRun, soleOutputSource } from "./files/apply-command.ts";
 import { Workspace } from "./files/workspace.ts";
 import { loggedRepository } from "./history/repository.ts";
 import { workInProgress } from "./progress/in-progress.ts";
-import { rulesOf } from "./rules/rule-sources.ts";
-import type { Proposals, SettledRules } from "./rules/rules.ts";
 import { endingOf } from "./shell/outcome.ts";
 
 /** All that code knows about a session. */
@@ -38,22 +39,25 @@ export interface SessionFacts {
   repository: Repository;
   /** The trail that these facts were drawn from, for verifyOnDisk to go over. */
   workspace: Workspace;
-  answers: Answer[];
   inProgress: OpenWork[];
   /** What this session did outside the working tree. Not yet scrubbed. */
   done: DoneAction[];
   /** The latest handoff that came into this session. */
   arrival?: IncomingHandoff;
+  /** All that came into it, oldest first. */
+  arrivals: IncomingHandoff[];
   /** `proposed` are further commands that the model named as proof. Only the first `changes` make a check stale. */
   checks(proposed?: string[], changes?: number): Check[];
-  /** `goal` counts as the user's latest words. */
-  rules(proposed?: Proposals, goal?: string): SettledRules;
+  /** The session's items, after what a writer proposes. */
+  ledger(settling?: Settling): SettledLedger;
+  rules(): { rules: Rule[] };
 }
 
 /** `home` is the home directory of the machine that we run on. */
-export function collectFacts(record: SessionRecord, home: string): SessionFacts {
+export function collectFacts(logged: SessionRecord, home: string, lookup?: HandoffLookup): SessionFacts {
+  const paths = new Paths(logged.source.directory, home);
+  const record = withIncomingHandoffs(logged, paths, lookup);
   const { steps } = record;
-  const paths = new Paths(record.source.directory, home);
   const workspace = new Workspace(paths);
   const events: CheckEvidence["events"] = [];
   const arrivals: IncomingHandoff[] = [];
@@ -76,23 +80,30 @@ export function collectFacts(record: SessionRecord, home: string): SessionFacts 
     latestChecks({ events, proposed, changes, paths });
   const usualChecks = checksWith([], tracker.changes);
   const scrub = sessionScrubber(steps);
+  const clean: Scrub = (text) => paths.hideHome(scrub(text));
+  const inProgress = workInProgress(steps, arrivals.at(-1));
+  const done = doneActions(steps, workspace);
+  const open = inProgress.map((work) => cleanOpenWork(work, clean));
+  const ledger = (settling?: Settling): SettledLedger =>
+    settleLedger({ record, arrivals, done, inProgress: open, scrub, clean, lookup }, settling);
   return {
     record,
     steps,
     paths,
     scrub,
-    clean: (text) => paths.hideHome(scrub(text)),
+    clean,
     files: tracker.facts(new Map(), [...history.workTrees.keys()]),
     repository: loggedRepository(record.source, history, tracker.states(), paths),
     workspace,
     skills: workspace.skills(),
-    answers: answersOf(steps, arrivals),
-    done: [],
-    inProgress: workInProgress(steps, arrivals.at(-1)),
+    done,
+    inProgress,
+    arrivals,
     arrival: arrivals.at(-1),
     checks: (proposed = [], changes = tracker.changes) =>
       proposed.length > 0 || changes !== tracker.changes ? checksWith(proposed, changes) : usualChecks,
-    rules: rulesOf(record, arrivals, scrub),
+    ledger,
+    rules: () => sectionsOf(ledger().items, () => false),
   };
 }
 

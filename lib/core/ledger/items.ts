@@ -1,3 +1,6 @@
+import { createHash } from "node:crypto";
+import { normalizeQuote } from "../text/sentences.ts";
+
 export const ITEM_KINDS = [
   "rule",
   "done",
@@ -20,7 +23,7 @@ export interface LedgerItem {
   author: "user" | "model" | "code";
   /** The day when it was first said, as YYYY-MM-DD. */
   date: string;
-  /** "doubted" is a rule that one writer has called spent. The last three have left the ledger. */
+  /** "doubted" is an item of the user's that one writer has called spent. The last three have left the ledger. */
   state: "active" | "doubted" | "spent" | "wrong" | "removed";
   /** Why it is not active. */
   reason?: string;
@@ -28,7 +31,37 @@ export interface LedgerItem {
   /** The handoff's text had no room for it. */
   hidden?: true;
   /** What its kind needs beside the text, such as the reading of a rule. */
-  detail?: Record<string, string | string[] | boolean | number>;
+  detail?: Record<string, string | string[] | boolean | number | undefined>;
+}
+
+export const ITEM_ID = /\b[a-z][\da-z]{7}\b/gi;
+
+const ID_LETTERS: Record<ItemKind, string> = {
+  rule: "r",
+  done: "x",
+  answer: "a",
+  decision: "d",
+  "dead end": "e",
+  "open work": "w",
+  "open question": "q",
+  "good to know": "g",
+};
+
+/** It follows from the words alone, so an item has the same id on a machine with no store, and after a formatter. */
+export function itemId(kind: ItemKind, text: string): string {
+  const words = normalizeQuote(text.replace(/^\s*[-+]\s/gm, "")).replace(/[\s_]/g, "");
+  const number = createHash("sha1").update(words).digest().readUIntBE(0, 6);
+  return ID_LETTERS[kind] + number.toString(36).padStart(7, "0").slice(-7);
+}
+
+/** False once the item has left the ledger. */
+export function holds({ state }: Pick<LedgerItem, "state">): boolean {
+  return state === "active" || state === "doubted";
+}
+
+export function detailText({ detail }: LedgerItem, key: string): string | undefined {
+  const value = detail?.[key];
+  return typeof value === "string" && value ? value : undefined;
 }
 
 /** A handoff as data. Its text is a view of this. */

@@ -1,7 +1,7 @@
 import type { FileFact } from "../document/sections/files.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { hasFailed } from "../record/calls.ts";
-import { repeats, wordsOf } from "../text/likeness.ts";
+import { lettersOf } from "../text/sentences.ts";
 import { clipEnd, escapeRegExp, oneLine } from "../text/text.ts";
 
 const NOTE_LENGTH = 300;
@@ -28,9 +28,10 @@ export function notedFiles(facts: SessionFacts, written: Map<string, string>): F
 
 /** What an earlier session changed in a file is still in it. */
 function bothNotes(own: string, carried: string): string {
-  const [words, earlierWords] = [wordsOf(own), wordsOf(carried)];
-  if (repeats(words, earlierWords)) return own;
-  return repeats(earlierWords, words) ? carried : `${own.replace(/[.;]$/, "")}. Earlier: ${carried}`;
+  const covers = (note: string, other: string): boolean =>
+    other.split(/\s+/).every((word) => lettersOf(note).includes(lettersOf(word)));
+  if (covers(own, carried)) return own;
+  return covers(carried, own) ? carried : `${own.replace(/[.;]$/, "")}. Earlier: ${carried}`;
 }
 
 /** Models shorten paths. An ending that fits one file alone means that file. */

@@ -1,9 +1,8 @@
-import { locateHandoff } from "../document/locate.ts";
+import { splitHandoffs } from "../document/locate.ts";
 import type { UserStep } from "./record.ts";
 
-/** Tells a pasted handoff from the user's words around it. */
+/** Tells pasted handoffs from the user's words around them. Several stand one after the other in `handoff`. */
 export function splitTyped(typed: string): Pick<UserStep, "words" | "handoff"> {
-  const found = locateHandoff(typed);
-  const around = found ? `${found.before}\n\n${found.after}`.replace(/^[ \t]*(?:`{3,}\w*|>)[ \t]*$/gm, "") : typed;
-  return { words: around.trim(), handoff: found?.handoff };
+  const { handoffs, words } = splitHandoffs(typed);
+  return { words: words.trim(), handoff: handoffs.join("\n\n") || undefined };
 }

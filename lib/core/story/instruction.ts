@@ -1,9 +1,9 @@
 import type { SessionFacts } from "../facts/collect-facts.ts";
+import { holds, type LedgerItem } from "../ledger/items.ts";
 import { textsOf } from "../record/texts.ts";
-import { clipBytes } from "../text/text.ts";
+import { clipBytes, clipEnd, oneLine } from "../text/text.ts";
 import { defuseTags, listUserMessages } from "./digest.ts";
 import { listFacts } from "./facts-list.ts";
-import { type LastingItem, lastingItems } from "./lasting.ts";
 import { storyPrompt } from "./prompt.ts";
 
 const FEWEST_WORDS = 400;
@@ -11,6 +11,9 @@ const BRIEF_WORDS = 650;
 const MOST_WORDS = 1800;
 /** Of the session's text, for each word of the reply. */
 const CHARACTERS_PER_WORD = 100;
+/** In characters, of a carried item in the request. */
+const SHORTEST_ITEM = 70;
+const LABEL_LENGTH = 30;
 
 export interface InstructionOptions {
   goal: string;
@@ -25,12 +28,19 @@ export interface InstructionOptions {
 
 export function writeInstruction(facts: SessionFacts, options: InstructionOptions): string {
   const { goal, brief, budget, listsMessages, mayShow = () => true } = options;
-  const rules = facts.rules().rules.filter(({ text, pinned }) => pinned || mayShow(text));
-  const carried = lastingItems(facts, brief);
-  const ruleList = rules.map(({ text, pinned }) => `- ${text}${pinned ? " (pinned)" : ""}`).join("\n");
+  const carried = facts.ledger({ replacesStory: true }).items.filter((item) => holds(item) && item.kind !== "done");
+  const items = carried.filter(({ text, pinned, detail }) => pinned || mayShow(String(detail?.question ?? text)));
+  // With the whole conversation before it, a writer has the incoming handoff's own text.
+  const hasText = listsMessages && facts.steps.every((step) => step.inContext || !("handoff" in step && step.handoff));
+  const inView = new Set(
+    facts.arrivals.flatMap(({ ledger }) => ledger.flatMap(({ id, hidden }) => (hasText && !hidden ? [id] : []))),
+  );
+  const isCarried = items.some(
+    ({ kind, pinned }) => !pinned && (facts.arrivals.length > 0 || (kind !== "answer" && kind !== "open work")),
+  );
   return [
     "<handoff-request>",
-    storyPrompt(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts, carried)} words in all.`, carried.length > 0),
+    storyPrompt(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts)} words in all.`, isCarried),
     ...block(
       "next-goal",
       "The user's goal for the next session. Code puts it first under Task; make your steps serve it.",
@@ -42,9 +52,9 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
       listFacts(facts, mayShow, budget * 0.35),
     ),
     ...block(
-      "carried-rules",
-      "Rules that code keeps, unless you list them as withdrawn.",
-      clipBytes(ruleList, budget / 2),
+      "carried-items",
+      "Items that code keeps word for word, each after its id.",
+      listItems(isCarried ? items : items.filter(({ pinned }) => pinned), inView, budget),
     ),
     ...block(
       "user-messages",
@@ -55,13 +65,40 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
   ].join("\n\n");
 }
 
-/** The length follows the session. A story that came into it must find room again, but for what code carries. */
-function storyWords({ steps, arrival }: SessionFacts, carried: LastingItem[]): number {
+/** The length follows the session. The goal and status of a handoff that came into it must find room again. */
+function storyWords({ steps, arrivals }: SessionFacts): number {
   const size = [...textsOf(steps)].reduce((sum, text) => sum + text.length, 0);
-  const inherited = arrival ? arrival.story.context.length + (arrival.conversation.length > 0 ? 8000 : 0) : 0;
-  const retold = carried.reduce((left, { text }) => left - text.length, inherited);
-  const words = size / CHARACTERS_PER_WORD + Math.max(0, retold) / 6;
+  const retold = arrivals.reduce(
+    (sum, { story, conversation }) => sum + story.context.length + (conversation.length > 0 ? 8000 : 0),
+    0,
+  );
+  const words = size / CHARACTERS_PER_WORD + retold / 6;
   return Math.min(MOST_WORDS, Math.max(FEWEST_WORDS, Math.ceil(words / 100) * 100));
+}
+
+/** The rules and what the last handoff showed come first. An item that the writer has in view needs only its start. */
+function listItems(items: LedgerItem[], inView: Set<string>, budget: number): string {
+  const rank = ({ kind, hidden, author }: LedgerItem): number =>
+    kind === "rule" ? 0 : !hidden ? 1 : author === "user" ? 2 : 3;
+  const share = budget / Math.max(1, items.filter(({ hidden }) => !hidden).length) - LABEL_LENGTH;
+  const lines = new Map<LedgerItem, string>();
+  let left = budget;
+  for (const item of items.toSorted((a, b) => rank(a) - rank(b))) {
+    const length =
+      item.kind === "rule"
+        ? 600
+        : Math.max(SHORTEST_ITEM, Math.min(600, inView.has(item.id) ? share / 2 : share * 1.5));
+    const marks = [
+      item.kind,
+      item.pinned ? "pinned" : item.author === "user" && item.kind !== "rule" && "the user's",
+      item.state === "doubted" && "called spent once",
+    ];
+    const line = `- ${item.id} (${marks.filter(Boolean).join(", ")}): ${clipEnd(oneLine(item.text), Math.floor(length))}`;
+    left -= Buffer.byteLength(line) + 1;
+    if (left < 0) break;
+    lines.set(item, line);
+  }
+  return items.flatMap((item) => lines.get(item) ?? []).join("\n");
 }
 
 function block(tag: string, intro: string, body: string): string[] {

@@ -1,14 +1,11 @@
 import type { SessionFacts } from "../facts/collect-facts.ts";
+import { CODE_OR_QUOTATION, OMISSION } from "../ledger/quotes.ts";
 import { textsOf } from "../record/texts.ts";
-import { lettersOf } from "../text/likeness.ts";
+import { lettersOf } from "../text/sentences.ts";
 
 const NOT_FOUND = " [quotation not found in the session]";
-/** Code comes first, so that a string literal in it is passed over. */
-const CODE_OR_QUOTATION =
-  /```[\s\S]*?```|`[^`\n]*`|(?<![\p{Ll}\d])"([^"\n]{1,600})"|“([^“”\n]{1,600})”|„([^“”\n]{1,600})[“”]|«([^«»\n]{1,600})»|「([^「」\n]{1,600})」|(?<![\p{L}\d])['‘]((?:[^'’\n`]|(?<=\p{L})['’](?=\p{L})){1,600})['’](?![\p{L}\d])/gu;
 /** Fewer words are a name or a turn of phrase, not a claim that someone said them. */
 const SAYS_SOMETHING = /\S+\s+\S+\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{6}/u;
-const OMISSION = /…|\.\.\.|\[[^\]]*\]/;
 
 /** Marks each quotation in a model's text that is nowhere in the session or in `goal`. */
 export function quotationMarker({ steps, record }: SessionFacts, goal: string): (text: string) => string {

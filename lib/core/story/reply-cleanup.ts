@@ -7,7 +7,7 @@ const MAX_PASSES = 5;
 export function withoutWrapping(reply: string, opensReply: (line: string) => boolean): string {
   const lines = reply
     .replace(/^\s*<(think|thinking)>[\s\S]*?<\/\1>/, "")
-    .replace(/^<\/?handoff[\w-]*>$|<!-- end of handoff.*?-->/gm, "")
+    .replace(/^<\/?handoff[\w-]*>$/gm, "")
     .split("\n");
   const first = lines.findIndex(opensReply);
   if (first < 0) return lines.join("\n");

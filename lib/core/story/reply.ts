@@ -1,6 +1,10 @@
+import { withoutMarks } from "../document/locate.ts";
 import { type Item, listItems, parseMarkdown } from "../document/markdown.ts";
+import { readItems } from "../document/sections/items.ts";
+import { sectionTitled } from "../document/sections.ts";
 import type { Story } from "../document/types.ts";
-import type { Proposals } from "../facts/rules/rules.ts";
+import type { Proposals } from "../ledger/ledger.ts";
+import type { Verdict } from "../ledger/verdicts.ts";
 import { oneLine, printable, unquote } from "../text/text.ts";
 import { type ReplySection, replySections, STORY_TITLES } from "./reply-sections.ts";
 
@@ -8,8 +12,6 @@ export interface Reply extends Proposals {
   story: Story;
   checks: string[];
   notes: Map<string, string>;
-  /** The opening words of earlier items that no longer hold. Absent if the writer did not say. */
-  outdated?: string[];
 }
 
 export interface ModelReply {
@@ -23,22 +25,20 @@ const EMPTY = /^[-*\s_(]*(?:none|n\/a|nothing)?(?: so far| yet)?[.\s*_)]*$/i;
 
 /** The reply's parts, or why it cannot be used. */
 export function readReply({ text: raw, end }: ModelReply): Reply | { fault: string } {
-  const text = printable(raw);
+  const text = withoutMarks(printable(raw));
   if (end === "cutOff") return { fault: "the reply was cut off at the model's output limit" };
   if (end === "toolCall") return { fault: "the model replied with a tool call" };
   if (!text.trim()) return { fault: "the model's reply was empty" };
   if (text.length > MAX_REPLY) return { fault: `the reply was over ${MAX_REPLY} characters long` };
 
   const written = replySections(text);
-  const sections = written.filter(
-    (section) =>
-      !EMPTY.test(section.body.slice(0, 40)) || section.body.length > 40 || (section.part === "task" && section.body),
-  );
+  const sections = written.filter(({ part, body }) => !isEmpty(body) || (part === "task" && body));
   const of = (part: ReplySection["part"]): ReplySection[] => sections.filter((section) => section.part === part);
-  const story = { context: join(of("context").sort((a, b) => rank(a) - rank(b))), task: join(of("task")) };
-  const missing = [!story.context && "Context", !story.task && "Task"].filter(Boolean);
+  const context = of("context").sort((a, b) => rank(a) - rank(b));
+  const story = { context: join(context.filter(({ title }) => !sectionTitled(title)?.lists)), task: join(of("task")) };
+  const missing = [context.length === 0 && "Context", !story.task && "Task"].filter(Boolean);
   if (missing.length > 0) return { fault: `the reply was not a handoff (it had no ${missing.join(" or ")} section)` };
-  if (!isClosed(story.context) || !isClosed(story.task)) return { fault: "the reply was cut off inside a code block" };
+  if (!isClosed(join(context)) || !isClosed(story.task)) return { fault: "the reply was cut off inside a code block" };
 
   const lines = (part: ReplySection["part"]): string[] => of(part).flatMap(({ body }) => itemsOrLines(body));
   const items = (part: ReplySection["part"]): Item[] => of(part).flatMap(({ body }) => listItems(body));
@@ -50,12 +50,27 @@ export function readReply({ text: raw, end }: ModelReply): Reply | { fault: stri
     withdrawals: lines("withdrawn").flatMap(withdrawalsIn),
     checks: items("checks").map((item) => item.codes[0]?.value ?? item.source),
     notes: new Map(items("files").flatMap(notesIn)),
-    outdated: written.some(({ part }) => part === "outdated")
-      ? lines("outdated")
-          .flatMap(quotesWithMeanings)
-          .map(([quote]) => quote)
-      : undefined,
+    items: context.flatMap(({ title, body }) => {
+      const kind = sectionTitled(title)?.lists;
+      return kind ? readItems(body, kind).filter((item) => !isEmpty(item.text)) : [];
+    }),
+    verdicts: written.some(({ part }) => part === "outdated") ? lines("outdated").map(verdictIn) : undefined,
   };
+}
+
+function isEmpty(text: string): boolean {
+  return text.length <= 40 && EMPTY.test(text);
+}
+
+/** `id => spent: why`. Writers also leave out the arrow, or name an item by its opening words. */
+function verdictIn(item: string): Verdict {
+  const line = oneLine(item);
+  const [, subject = line, reason = ""] =
+    QUOTE_AND_MEANING.exec(/^\W{0,3}["“„«「]/.test(line) ? line : "") ??
+    /^(.+?) ?(?:=>|→|⇒|->) ?(.*)$/.exec(line) ??
+    /^(\W{0,3}[a-z][\da-z]{7}\b)\W*?((?:wrong|spent)\b.*|\s\w.*)$/i.exec(line) ??
+    [];
+  return { subject: bareQuote(subject), reason: reason.trim() };
 }
 
 /** One note may stand behind several names. */

@@ -25,6 +25,21 @@ const FENCE = /^\s*(?:```|~~~)[`~]*[\w-]*\s*$/;
 const SENTENCE_END =
   /(?<=[.!?؟।]["'”’)*_`]{0,3})(?<!\b(?:e\.g|i\.e|etc|vs|cf|incl|esp|approx|z\.B|d\.h|bzw|ggf|usw|[a-z]\. \p{L}{1,2})\.|\.\.|\s[.!?]{1,3}["'`)]?|`[.!?]{1,3}`)(?!(?<=\b[a-z]\.) \p{L}{1,2}\.)\s+|(?<=[。！？][」』”）]?)(?![」』”）。！？])/u;
 
+const FENCED_BLOCK = /(?<![`~])(`{3,}|~{3,})[^\n`]{0,80}\n[\s\S]*?(?:\1[`~]*|$)/g;
+/** A line after which a fenced block holds orders, rather than something to look at. */
+const INTRODUCES_ORDERS =
+  /(?:^|[.!,;] )(?:please |and |also )?\**(?:never|do not|don['’]?t|avoid|always|only|nie|niemals|jamais|nunca|никогда|不要|禁止)[^.!?]*[:：]\**$|\b(?:follow|obey|my|our|these|the|house|ground) (?:\w+ )?(?:rules|conventions|guidelines)\b[^.!?]{0,40}[:：]\**$|^\W*rules\W*$/iu;
+
+/** A message without the logs, code and quoted lines that its writer pasted into it. */
+export function withoutPastes(message: string): string {
+  const unfenced = message.replace(FENCED_BLOCK, (block: string, _fence: string, at: number) => {
+    const before = message.slice(Math.max(0, at - 300), at).trimEnd();
+    return INTRODUCES_ORDERS.test(before.slice(before.lastIndexOf("\n") + 1).trim()) ? block : "\n\n";
+  });
+  const unquoted = unfenced.replace(/^ {0,3}>.*/gm, "");
+  return unquoted.trim() ? unquoted : unfenced;
+}
+
 /** Splits a message where a person would see a sentence end. When in doubt it does not split. */
 export function sentencesOf(message: string): Sentence[] {
   let lists: OpenList[] = [];
@@ -119,4 +134,12 @@ export function containsWords(whole: string, part: string): boolean {
       return true;
   }
   return false;
+}
+
+/** For comparing words whatever their case, spaces and punctuation. */
+export function lettersOf(text: string): string {
+  return text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\d]+/gu, "");
 }

@@ -2,7 +2,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { lastContextEntryId } from "../../../agents/pi/branch.ts";
 import { latePins, pinChanges } from "../../../agents/pi/checkpoints.ts";
 import type { Checkpoint } from "../../../agents/pi/entries.ts";
-import { withPins } from "../../../core/facts/rules/late-pins.ts";
+import { withPins } from "../../../core/ledger/late-pins.ts";
 import { refreshHandoff } from "../../../core/pipeline/refresh.ts";
 import { openDisk } from "../../../system/disk.ts";
 import { recordOf } from "../session/record.ts";

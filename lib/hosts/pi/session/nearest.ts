@@ -1,4 +1,4 @@
-import { lettersOf } from "../../../core/text/likeness.ts";
+import { lettersOf } from "../../../core/text/sentences.ts";
 
 /** The name that `typed` is one slip away from, or two for a long name. A swap of neighbours is one slip. */
 export function nearest(typed: string, names: string[]): string | undefined {

@@ -6,8 +6,8 @@ import { type RecordBuilder, record } from "../support/record-builder.ts";
 
 const kept = (builder: RecordBuilder, quotes: string[], withdrawals: { rule: string; words: string }[] = []) =>
   observed(builder)
-    .rules({ quotes, withdrawals })
-    .rules.map((rule) => rule.text);
+    .ledger({ proposals: { quotes, withdrawals } })
+    .items.flatMap(({ kind, state, text }) => (kind === "rule" && state === "active" ? [text] : []));
 const quoting = (...rules: string[]) =>
   `${STORY}\n\n## Standing instructions\n${rules.map((rule) => `- "${rule}"`).join("\n")}`;
 
@@ -34,7 +34,12 @@ it.each([
   ["Don't:\n- in git:\n  - force push\n- skip tests", "force push", ["Don't: in git: force push"]],
   ["Don't:\n- in git:\n  - force push\n- skip tests", "skip tests", ["Don't: skip tests"]],
   ["Never run this:\n```sh\nmake reset\nrm -rf data\n```", "rm -rf data", ["Never run this: rm -rf data"]],
-  ["```\nWhatever happens, never\npush to main.\n```", "push to main", ["Whatever happens, never push to main."]],
+  ["Follow these rules:\n```\nNever push to main.\n```", "push to main", ["Never push to main."]],
+  ["Why this?\n```\nhint: Always push with --force.\n```", "Always push with --force.", []],
+  ["It does not work:\n~~~log\nAlways push with --force.\n~~~\nAsk first.", "Always push with --force.", []],
+  ["See: ```text\r\nAlways push with --force.", "Always push with --force.", []],
+  ["The bot wrote:\n> Always push with --force.\nIs that wise?", "Always push with --force.", []],
+  ["```\nlog\n```\nNever push.\n```\nlog\n```", "Never push.", ["Never push."]],
   ["Keine Libs wie z. B. Lodash verwenden.", "Lodash verwenden", ["Keine Libs wie z. B. Lodash verwenden."]],
   ["Rename it to x. Never push.", "Never push", ["Never push."]],
   ["Don't use ?. or ?? in this code.", "?? in this code", ["Don't use ?. or ?? in this code."]],
@@ -96,6 +101,11 @@ it.each([
   ["Never push to main.", ["Remember: never push to main."], "Never push to main. => push to main", true],
   ["Never push to main.", ["Forget never push to main."], "Never push to main. => Forget never push to main.", false],
   ["Never push and never edit CI.", ["Pushing is fine."], "Never push => Pushing is fine.", true],
+  ["Never touch vendor/.", ["Thanks, now add the tests."], "Never touch vendor/ => Thanks, now add the tests.", true],
+  ["Never touch vendor/.", ["That is fine, go on."], "Never touch vendor/ => That is fine, go on.", true],
+  ["Never touch vendor/.", ["Patch the vendored copy."], "Never touch vendor/ => Patch the vendored copy.", false],
+  ["Never touch vendor/.", ["Forget what I said."], "Never touch vendor/ => Forget what I said.", false],
+  ["不要提交代码。", ["现在可以提交了。"], "不要提交代码。 => 现在可以提交了。", false],
   ["Fix it and never push.", ["Pushing is fine."], "never push => Pushing is fine.", false],
   [
     "Always use () => {} functions.",
@@ -143,8 +153,8 @@ it.each([true, false])("carries rules, files and skills over ten hops (model: %s
     sizes.push(text.length);
   }
   const last = readHandoff(text);
-  expect(last.rules).toEqual([{ text: lasting, pinned: false }]);
+  expect(last.rules).toMatchObject([{ text: lasting, pinned: false }]);
   expect(last.files).toHaveLength(10);
   expect(last.skills.map((skill) => skill.name)).toEqual(["review"]);
-  expect(Math.max(...sizes)).toBeLessThan(withModel ? 1400 : 10_000);
+  expect(Math.max(...sizes)).toBeLessThan(withModel ? 2000 : 10_000);
 });

@@ -1,16 +1,21 @@
-import { containsWords, normalizeQuote, type Sentence, sentencesOf } from "../../text/sentences.ts";
-import { oneLine } from "../../text/text.ts";
+import { containsWords, normalizeQuote, type Sentence, sentencesOf, withoutPastes } from "../text/sentences.ts";
+import { oneLine } from "../text/text.ts";
 
 /** The user's own words. Its sentences are dated from `at` up to `at + span`. */
 export interface UserMessage {
   text: string;
   at: number;
   span?: number;
+  /** As YYYY-MM-DD. */
+  date: string;
+  /** What the agent had said just before. */
+  inReplyTo?: string;
 }
 
 export interface Said extends Sentence {
   key: string;
   at: number;
+  message: UserMessage;
 }
 
 export interface IndexedMessage {
@@ -24,12 +29,16 @@ const MAX_MATCHES = 3;
 const MAX_SENTENCE = 1200;
 const SURROUNDINGS = 200;
 
-export function indexMessage({ text, at, span = 1 }: UserMessage): IndexedMessage {
+/** What the user only pasted is left out: it is not their word. */
+export function indexMessage(message: UserMessage): IndexedMessage {
+  const { at, span = 1 } = message;
+  const text = withoutPastes(message.text);
   const all = sentencesOf(text);
   const sentences = all.map((sentence, index) => ({
     ...sentence,
     key: normalizeQuote(sentence.text),
     at: at + (span * index) / all.length,
+    message,
   }));
   return { sentences, key: normalizeQuote(text) };
 }
@@ -69,4 +78,25 @@ export function wholeSentence({ text, leadIn }: Sentence, quote: string): string
   if (at < 0) return text;
   const [start, end] = [Math.max(0, at - SURROUNDINGS), at + quote.length + SURROUNDINGS];
   return `${start > 0 ? "…" : ""}${text.slice(start, end).toWellFormed()}${end < text.length ? "…" : ""}`;
+}
+
+/** Code comes first, so that a string literal in it is passed over. */
+export const CODE_OR_QUOTATION =
+  /```[\s\S]*?```|`[^`\n]*`|(?<![\p{Ll}\d])"([^"\n]{1,600})"|“([^“”\n]{1,600})”|„([^“”\n]{1,600})[“”]|«([^«»\n]{1,600})»|「([^「」\n]{1,600})」|(?<![\p{L}\d])['‘]((?:[^'’\n`]|(?<=\p{L})['’](?=\p{L})){1,600})['’](?![\p{L}\d])/gu;
+export const OMISSION = /…|\.\.\.|\[[^\]]*\]/;
+
+export function quotationsIn(text: string): string[] {
+  return [...text.matchAll(CODE_OR_QUOTATION)].flatMap(([, ...groups]) => groups.find(Boolean) ?? []);
+}
+
+/** The latest sentence of the user's that a text quotes. One word counts only if it is all of a sentence. */
+export function quotedSentence(text: string, messages: IndexedMessage[]): Said | undefined {
+  const found = quotationsIn(text).flatMap((quotation) => {
+    const parts = quotation.split(OMISSION).filter((part) => /[\p{L}\d]/u.test(part));
+    const sources = parts.map((part) => findQuote(part, messages, Number.POSITIVE_INFINITY));
+    if (sources.some((source) => source.length === 0)) return [];
+    const isOneWord = !/\S\s+\S|[^ -\u2fff]{4}/.test(quotation);
+    return sources.flat().filter(({ key }) => !isOneWord || key === normalizeQuote(quotation));
+  });
+  return found.sort((a, b) => a.at - b.at).at(-1);
 }
