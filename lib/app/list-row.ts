@@ -67,7 +67,7 @@ interface Standing {
 async function fromLog(path: string): Promise<Standing> {
   const { readLog } = await import("../agents/read.ts");
   const { collectFacts } = await import("../core/facts/collect-facts.ts");
-  const { latestRequest } = await import("../core/record/requests.ts");
+  const { latestRequest } = await import("../core/record/turns.ts");
   const record = await readLog(path);
   const { clean, checks } = collectFacts(record, homedir());
   return { request: clean(latestRequest(record.steps)?.text ?? ""), failing: failuresOf(checks()).map(clean) };

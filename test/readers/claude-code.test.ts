@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readLog } from "../../lib/agents/read.ts";
-import { userRequests } from "../../lib/core/record/requests.ts";
+import { userRequests } from "../../lib/core/record/turns.ts";
 import { APP, ClaudeLog, scratchFolder, told, writeLog } from "../support/agent-logs.ts";
 
 const started = (shared?: object) => new ClaudeLog(shared).user("Go");

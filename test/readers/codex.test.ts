@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readLog } from "../../lib/agents/read.ts";
-import { userRequests } from "../../lib/core/record/requests.ts";
+import { userRequests } from "../../lib/core/record/turns.ts";
 import { APP, CodexLog, scratchFolder, told, writeLog } from "../support/agent-logs.ts";
 
 const started = (header?: object) => new CodexLog(header).event("task_started").user("Go");

@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readLog } from "../../lib/agents/read.ts";
-import { userRequests } from "../../lib/core/record/requests.ts";
+import { userRequests } from "../../lib/core/record/turns.ts";
 import { recorded, scratchFolder, told } from "../support/agent-logs.ts";
 
 const read = async (name: RegExp) => told(await readLog(recorded(name)));

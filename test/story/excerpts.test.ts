@@ -69,7 +69,8 @@ describe("a facts-only handoff", () => {
       label: "User (in an earlier session)",
       text: "Port billing. Never round cents.",
     });
-    expect(section(text, "### Goal")).toMatch(/:\n> Port billing\. Never round cents\.$/);
+    expect(section(text, "### Goal")).toMatch(/:\n> Now do step number 60\.$/);
+    expect(section(text, "### Sentences of the user that sound like rules")).toMatch(/> - Never round cents\.$/);
   });
 
   it("is short when brief", async () => {
@@ -111,27 +112,15 @@ describe("a facts-only handoff", () => {
   });
 
   it.each(["ok", "Yes, go ahead!", "好的"])(
-    "dates a summary, and gives as the task what %s answered",
+    "dates a summary, and gives as the goal what %s answered",
     async (assent) => {
       const builder = record().user("Port billing.").compact("## Progress\n- parser done");
       const text = await handoff(builder.user("Now add the CSV export.").assistant("- With headers?").user(assent));
       expect(text).toMatch(
         /Summary of .*2026-01-05.*older than what follows\):\n> ```\n> ## Progress\n> - parser done/,
       );
-      expect(section(text, "## Task")).toMatch(/^.*\n> Now add the CSV export\.[\s\S]*> - With headers\?/);
+      expect(section(text, "### Goal")).toMatch(/^.*\n> Now add the CSV export\.[\s\S]*> - With headers\?/);
       expect(text).not.toContain("\\");
     },
   );
-
-  it("keeps a failure open when only another command, or an edit of another file, succeeds", async () => {
-    const failed = { result: { kind: "failed" as const } };
-    const builder = record().user("Deploy the app.").bash("./deploy.sh", "denied", 1).bash("pwd").bash("./other.sh");
-    const task = section(await handoff(builder.edit("a.ts", "+a", failed).edit("b.ts", "+b")), "## Task");
-    expect(task).toMatch(/unfinished[\s\S]*deploy\.sh[\s\S]*edit a\.ts/);
-  });
-});
-
-it("does not take the user's own command for a turn that did not finish", async () => {
-  const text = await handoff(record().user("Go on.").assistant("Done.").bash("ls", "", 0, { by: "user" }));
-  expect(section(text, "### Status")).toContain("ended with a reply");
 });

@@ -9,13 +9,13 @@ it("is labelled, skips a typo, and tells answered messages from open ones", asyn
     builder.user("Add the tests too.").assistant("Starting", "aborted").user("And the docs.").bash("ls docs"),
   );
   expect(text).toMatch(/^## Context\n\n.*without a model/);
-  expect(section(text, "### Goal")).toMatch(/^The user's first request:\n> Port the billing module\./);
+  expect(section(text, "### Goal")).toMatch(/^The user's request:\n> And the docs\.[\s\S]*Add the tests/);
   expect(text).toMatch(
     /User:\n> Port the[\s\S]*\(open\):\n> Add the tests[\s\S]*\(open\):\n> And the docs[\s\S]*ls docs/,
   );
 });
 
-it("shows what a short answer agreed to, and what failed afterwards for good", async () => {
+it("shows what a short answer agreed to, and what failed afterwards", async () => {
   const builder = session().user("Fix the parser.").assistant("Shall I release it?").user("yes");
   builder
     .bash("git commit -m x", "hook failed", 1)
@@ -24,8 +24,7 @@ it("shows what a short answer agreed to, and what failed afterwards for good", a
   for (let call = 0; call < 6; call++) builder.bash(`ls ${call}`);
   const text = await handoff(builder.bash("npm run build | head", "a.ts(1,1): error TS1: no").assistant("Hm."));
   expect(text).toContain("Shall I release it?");
-  expect(section(text, "## Task")).toMatch(/unfinished[\s\S]*npm publish/);
-  expect(section(text, "## Task")).not.toContain("git commit");
+  expect(text).toMatch(/npm publish`: failed with exit status 1:\n> npm error 403/);
   expect(text).toMatch(/npm run build \| head`: exit status 0:\n> .*error TS1/);
 });
 

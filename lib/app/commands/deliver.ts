@@ -1,7 +1,7 @@
 // The verbs that make this session's handoff and deliver it: to the session itself, the clipboard, a note or a new session.
 import { existsSync } from "node:fs";
 import { handoffIdIn } from "../../core/document/locate.ts";
-import { unfinishedImages } from "../../core/record/requests.ts";
+import { unfinishedImages } from "../../core/record/turns.ts";
 import { messageOf, UserFacingError } from "../../core/text/errors.ts";
 import { plural } from "../../core/text/text.ts";
 import { isWaiting, keepNote, listNotes, NOTE_MINUTES } from "../../store/notes.ts";

@@ -12,7 +12,7 @@ import type { SessionFacts } from "../facts/collect-facts.ts";
 import { holds, itemId, type LedgerItem } from "../ledger/items.ts";
 import type { SettledLedger } from "../ledger/ledger.ts";
 import { sectionsOf } from "../ledger/views.ts";
-import { unfinishedImages } from "../record/requests.ts";
+import { unfinishedImages } from "../record/turns.ts";
 import { excerptsOf } from "../story/excerpts.ts";
 import { factsOnlyStory } from "../story/facts-only.ts";
 import type { Reply } from "../story/reply.ts";

@@ -15,3 +15,8 @@ export function onlyLooks({ actions }: CallStep): boolean {
 export function hasFailed({ result: { kind } }: CallStep): boolean {
   return kind === "failed" || kind === "interrupted" || kind === "blocked";
 }
+
+/** The command, or else the tool and what it acted on. */
+export function callSubject(call: CallStep): string {
+  return shellOf(call) ? call.subject : `${call.tool} ${call.subject}`.trim();
+}

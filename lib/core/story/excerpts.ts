@@ -1,17 +1,17 @@
 import { type Excerpt, quoteExcerpt } from "../document/sections/excerpts.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { earlierStory } from "../record/earlier-story.ts";
-import { latestRequest } from "../record/requests.ts";
 import { isRead } from "./conversation/call-entry.ts";
 import { entriesOf } from "./conversation/entries.ts";
 import type { Entry } from "./conversation/entry.ts";
 import { type Fitted, fit } from "./conversation/fit.ts";
 import { CONVERSATION_ROUNDS, LATEST_ROUNDS, LATEST_STEPS } from "./conversation/priorities.ts";
 import type { StoryInput } from "./requests.ts";
+import { standingOf } from "./standing.ts";
 
 /** In bytes. Each part gets its least even where the facts have used up the handoff's room. */
 const STEPS = { least: 1500, usual: 3800, request: 6000 };
-const LEAST_CONVERSATION = { brief: 2500, full: 12_000 };
+const LEAST_CONVERSATION = 12_000;
 
 /** The parts of a handoff that code quotes from the session. */
 export interface Excerpts {
@@ -21,15 +21,15 @@ export interface Excerpts {
 
 /** Fills up to `room` bytes. Without a story, the conversation itself takes its place. */
 export function excerptsOf({ facts, goal, brief }: StoryInput, hasStory: boolean, room: number): Excerpts {
-  if (hasStory && brief) return {};
+  if (brief) return {};
   const entries = entriesOf(facts, hasStory ? undefined : earlierStory(facts.record, goal)).flatMap(forSuccessor);
-  const last = brief ? undefined : latestSteps(entries, facts, room);
-  if (hasStory) return { latestSteps: last?.excerpts };
+  const last = latestSteps(entries, facts, room);
+  if (hasStory) return { latestSteps: last.excerpts };
 
-  const earlier = (last ? notRepeating(entries, last) : entries).filter(({ kind, text }) => kind !== "lookup" || text);
-  const budget = Math.max(room - (last?.size ?? 0), LEAST_CONVERSATION[brief ? "brief" : "full"]);
+  const earlier = notRepeating(entries, last).filter(({ kind, text }) => kind !== "lookup" || text);
+  const budget = Math.max(room - last.size, LEAST_CONVERSATION);
   const { excerpts } = fit(earlier, facts, { rounds: CONVERSATION_ROUNDS, budget, render: quoteExcerpt });
-  return { conversation: excerpts, latestSteps: last?.excerpts };
+  return { conversation: excerpts, latestSteps: last.excerpts };
 }
 
 /** A successor can read a file again, and its own agent puts in the text that it needs. */
@@ -42,9 +42,9 @@ function forSuccessor(entry: Entry): Entry[] {
 
 function latestSteps(entries: Entry[], facts: SessionFacts, room: number): Fitted {
   const own = entries.filter(({ kind, isInherited }) => kind !== "account" && kind !== "instructions" && !isInherited);
-  const asked = latestRequest(facts.steps)?.step;
+  const asked = standingOf(facts).asked[0]?.step;
   const request = own.filter(({ step }) => step === asked);
-  const size = Math.min(STEPS.request, Buffer.byteLength(asked?.words ?? ""));
+  const size = Math.min(STEPS.request, Buffer.byteLength(request.map(({ text }) => text).join("")));
   const rounds = [{ share: 1, takes: () => request, least: size, most: size }, ...LATEST_ROUNDS];
   const quoted = size * 1.2;
   const budget = quoted + Math.max(STEPS.least, Math.min(STEPS.usual, room - quoted));

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { FILE_STATES } from "../document/sections/files.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import { clipBytes, clipEnd, oneLine } from "../text/text.ts";
+import { askedExcerpts, LABELS, standingOf, stateLines } from "./standing.ts";
 
 type MayShow = (text: string) => boolean;
 
@@ -11,6 +12,7 @@ export function listFacts(facts: SessionFacts, mayShow: MayShow, budget: number)
     clipBytes(facts.clean(lines.join("\n")), budget * share, 0);
   const skills = facts.skills.map(({ name }) => name).filter(mayShow);
   const lists = [
+    turnLines(facts, mayShow).join("\n"),
     within(0.3, checkLines(facts, mayShow)),
     within(0.25, historyLines(facts, mayShow)),
     within(
@@ -24,6 +26,24 @@ export function listFacts(facts: SessionFacts, mayShow: MayShow, budget: number)
   ].filter(Boolean);
   const files = fileLines(facts, mayShow, Math.max(budget / 4, budget - Buffer.byteLength(lists.join("\n"))));
   return [...files.map(facts.scrub), ...lists].join("\n");
+}
+
+/** The same state that code puts at the top of the handoff, so that the story cannot tell another. */
+function turnLines(facts: SessionFacts, mayShow: MayShow): string[] {
+  const standing = standingOf(facts);
+  const { asked, steers, undelivered, cutOff } = standing;
+  const quoted = (label: string, text: string): string[] =>
+    mayShow(text) ? [`${label}: ${clipEnd(oneLine(facts.clean(text)), 160)}`] : [];
+  return [
+    ...stateLines({ ...standing, cutOff: cutOff.filter(({ subject }) => mayShow(subject)) }, facts),
+    ...askedExcerpts(
+      asked.filter(({ role, text }) => role !== "context" && mayShow(text)),
+      facts,
+      400,
+    ).map(({ label, text }) => `${label}: ${oneLine(text)}`),
+    ...steers.slice(-2).flatMap(({ text, isOpen }) => quoted(isOpen ? LABELS.openSteer : LABELS.pastSteer, text)),
+    ...undelivered.slice(-2).flatMap((text) => quoted(LABELS.undelivered, text)),
+  ];
 }
 
 function checkLines({ checks, scrub }: SessionFacts, mayShow: MayShow): string[] {

@@ -1,84 +1,81 @@
 import { quoteExcerpt } from "../document/sections/excerpts.ts";
 import type { Story } from "../document/types.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
-import type { Step } from "../record/record.ts";
-import { isRealRequest, latestRequest, type UserRequest, userRequests } from "../record/requests.ts";
-import { plural } from "../text/text.ts";
-import { callEntry } from "./conversation/call-entry.ts";
-import { excerptMaker } from "./conversation/fit.ts";
-import { openFailures } from "./open-failures.ts";
+import { clipMiddle, clipStart } from "../text/text.ts";
+import { ruleLikeSection } from "./conversation/rule-like.ts";
 import type { StoryInput } from "./requests.ts";
+import { askedExcerpts, cautions, LABELS, type Standing, standingOf, stateBlock } from "./standing.ts";
 
-const SHORT_ANSWER = 80;
-const MAX_FAILURES = 3;
+/** The state, the request and the end of the last reply stand within this many characters. */
+const TOP = 2000;
+/** Kept free in it for the opening lines and the headings. */
+const OPENING = 360;
+const LEAST_FOR_REPLY = 450;
+const MAX_STEERS = 4;
+/** In characters. */
+const SIZES = {
+  full: { steer: 600, plan: 6000, ruleLike: 3600 },
+  brief: { steer: 300, plan: 1500, ruleLike: 1500 },
+};
 
-type Quote = (label: string, text: string, step: Step) => string;
+/** What stands in for a story: the last turn, and the user's sentences that sound like rules. */
+export function factsOnlyStory(input: StoryInput): Story {
+  const { facts, goal, brief } = input;
+  const standing = standingOf(facts);
+  const sizes = SIZES[brief ? "brief" : "full"];
+  const block = stateBlock(input, false);
+  const room = TOP - OPENING - block.length - facts.record.problems.join("\n\n").length;
+  const quote = (label: string, text: string, limit: number): string =>
+    quoteExcerpt({ label, text: clipMiddle(facts.clean(text), limit) });
 
-/** The little that the record can say by itself. The conversation is quoted in a section of its own. */
-export function factsOnlyStory({ facts, goal, brief }: StoryInput): Story {
-  const hasGoal = goal !== "";
-  const excerptOf = excerptMaker(facts);
-  const quote: Quote = (label, text, step) =>
-    quoteExcerpt(excerptOf({ kind: "report", label, text, step }, brief ? 350 : 700));
-  const requests = userRequests(facts.steps);
-  const failures = openFailures(facts.steps, latestRequest(facts.steps)?.step.at ?? 0)
-    .slice(-MAX_FAILURES)
-    .map((call) => quoteExcerpt(excerptOf(callEntry(call), 200)));
-  const task = [
-    hasGoal && "That is the user's goal for this session. The rest is where the last one stopped.",
-    ...whatWasAsked(facts, requests, quote),
-    failures.length > 0 && "These calls failed, and none like them succeeded later, so the work looks unfinished:",
-    ...failures,
-    nextSteps(facts, hasGoal),
+  const { asked, state, steers, undelivered, mode } = standing;
+  const reply = facts.clean(standing.reply ?? "");
+  const request = within(room - Math.min(LEAST_FOR_REPLY, reply.length + 60), (limit) =>
+    askedExcerpts(asked, facts, limit).map(quoteExcerpt).join("\n\n"),
+  );
+  const label = state === "answered" ? LABELS.reply : LABELS.remark;
+  const status = [
+    reply && within(room - request.length, (limit) => quoteExcerpt({ label, text: clipStart(reply, limit) })),
+    ...steers
+      .slice(-MAX_STEERS)
+      .map(({ text, isOpen }) => quote(isOpen ? LABELS.openSteer : LABELS.pastSteer, text, sizes.steer)),
+    ...undelivered.slice(-MAX_STEERS).map((text) => quote(LABELS.undelivered, text, sizes.steer * 2)),
+    mode?.pendingPlan && quote(LABELS.pendingPlan, mode.pendingPlan, sizes.plan),
+  ].filter(Boolean);
+
+  const context = [
+    block,
+    ...(request ? ["### Goal", request] : []),
+    "### Status",
+    status.join("\n\n") || "The agent has said nothing in this turn.",
+    ...ruleLikeSection(facts, sizes.ruleLike),
   ];
-  const context = [...goalOf(facts, requests, quote), "### Status", statusOf(facts.steps, requests)];
-  return { context: context.join("\n\n"), task: task.filter(Boolean).join("\n\n") };
+  const steps = [...cautions(standing, facts, goal !== ""), ...nextSteps(standing, facts, goal !== "")];
+  return { context: context.join("\n\n"), task: steps.map((step, index) => `${index + 1}. ${step}`).join("\n") };
 }
 
-function goalOf({ arrival, steps: [step] }: SessionFacts, requests: UserRequest[], quote: Quote): string[] {
-  const first = requests.find(isRealRequest) ?? requests[0];
-  const inherited = arrival?.story.context.split(/^### Goal\s*$/m)[1]?.split(/^### /m)[0];
-  const beganWithIt = arrival && arrival.at < (first?.step.at ?? Number.POSITIVE_INFINITY);
-  if (step && inherited && beganWithIt) {
-    const unquoted = inherited.replace(/^.*:\n+(?=>)|^>(?: `{3,}$| ?)/gm, "").trim();
-    return ["### Goal", quote("From the handoff that this session began with", unquoted, step)];
+/** The longest rendering that fits. Labels and quote marks take room that only rendering shows. */
+function within(room: number, render: (limit: number) => string): string {
+  const least = 200;
+  for (let limit = Math.max(room, least); ; ) {
+    const text = render(limit);
+    if (text.length <= room || limit === least) return text;
+    limit = Math.max(least, limit - Math.max(20, Math.ceil((text.length - room) / 2)));
   }
-  return first ? ["### Goal", quote("The user's first request", first.text, first.step)] : [];
 }
 
-function statusOf(steps: Step[], requests: UserRequest[]): string {
-  const last = steps.findLast((step) => step.kind === "reply" || (step.kind === "user" && !step.isAside));
-  const isOver = last?.kind === "reply" && last.end === "done";
-  return [
-    `The user sent ${plural(requests.length, "message")}, and the last turn ${isOver ? "ended with a reply" : "did not finish"}.`,
-    'In the record below, later messages outrank earlier ones. One marked "open" got no full reply; a reply does not prove that the work is done.',
-  ].join(" ");
-}
+function nextSteps({ state, asked, mode, undelivered }: Standing, facts: SessionFacts, hasGoal: boolean): string[] {
+  if (hasGoal) return ["Work on that goal of the user's. The rest of this handoff is where the last session stopped."];
+  if (undelivered.length > 0 && state === "answered") return ["Then wait for the user."];
+  if (state === "answered")
+    return ["Wait for the user: the last request was answered. Repeat nothing, and take up no offer unless they ask."];
 
-function whatWasAsked({ steps, arrival }: SessionFacts, requests: UserRequest[], quote: Quote): string[] {
-  const [request, last] = [latestRequest(steps), requests.at(-1)];
-  const handedTask = arrival?.story.task;
-  const handed = steps[0] && handedTask && (!request || !isRealRequest(request));
-  const quotes =
-    handed && steps[0] ? [quote("The task of the handoff that the last session began from", handedTask, steps[0])] : [];
-  if (!request || !last) return quotes;
-
-  const state = last.answered ? "got a reply, but the work may be unfinished" : "is still open";
-  // "Yes, do it" means nothing without the proposal that it answers.
-  const before = steps.findLast((step) => step.kind === "reply" && step.text.trim() && step.at < last.step.at);
-  const proposal = before?.kind === "reply" && last.text.length < SHORT_ANSWER ? before : undefined;
-  return [
-    ...quotes,
-    ...(request.step === last.step ? [] : [quote("The user's latest request", request.text, request.step)]),
-    ...(proposal ? [quote("The assistant, just before the last message", proposal.text, proposal)] : []),
-    quote(`The user's last message ${state}`, last.text, last.step),
-  ];
-}
-
-function nextSteps(facts: SessionFacts, hasGoal: boolean): string {
   const failing = facts.checks().some((check) => check.result === "failed" && !check.stale);
-  const then = hasGoal
-    ? "Work on the goal."
-    : "Finish what the user asked for. If nothing is left, or the last reply asked for the user's decision, wait for the user.";
-  return `1. Read the record above${failing ? " and the failed checks" : ""}, and look at the files to see what is really done.\n2. ${then}`;
+  const what = asked.some(({ role }) => role === "offer") ? "the accepted offer" : "the request";
+  return [
+    `See what is already done, in the record above${failing ? ", the failed checks" : ""} and the files. Do not repeat it.`,
+    asked.length > 0
+      ? `Go on ${mode ? "planning for" : "with"} ${what} under Goal, from where the agent stopped.`
+      : "The log holds no request, so ask the user what to do.",
+  ];
 }

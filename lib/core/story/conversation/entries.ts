@@ -5,7 +5,7 @@ import type { Story } from "../../document/types.ts";
 import type { SessionFacts } from "../../facts/collect-facts.ts";
 import { incomingHandoff } from "../../ledger/incoming.ts";
 import type { AnswerStep, EarlierHandoff, ReplyStep, Step, SummaryStep, UserStep } from "../../record/record.ts";
-import { userRequests } from "../../record/requests.ts";
+import { userRequests } from "../../record/turns.ts";
 import { escapeLineStarts, plural } from "../../text/text.ts";
 import { callEntry, INSTRUCTION_FILE } from "./call-entry.ts";
 import type { Entry, EntryKind } from "./entry.ts";

@@ -4,7 +4,7 @@ import { clipBytes, clipEnd, codeSpan, oneLine, plural } from "../../text/text.t
 import { allot, type Round } from "./allot.ts";
 import { SUBJECT_LENGTH } from "./call-entry.ts";
 import type { Entry } from "./entry.ts";
-import { ruleLikeSentences, shortenWords } from "./shorten-words.ts";
+import { ruleLikeSentences, shortenMessage } from "./rule-like.ts";
 
 export interface Fitting {
   rounds: Round[];
@@ -67,7 +67,7 @@ export function excerptMaker({ scrub, paths }: SessionFacts): (entry: Entry, byt
     const isWords = entry.kind === "user";
     return {
       label,
-      text: isWords ? shortenWords(text, bytes, ruleLike(text)) : clipBytes(text, bytes, entry.headShare),
+      text: isWords ? shortenMessage(text, bytes, ruleLike(text)) : clipBytes(text, bytes, entry.headShare),
     };
   };
 }

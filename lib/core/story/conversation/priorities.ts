@@ -1,7 +1,7 @@
 import { groupBy } from "../../text/group.ts";
 import type { Round } from "./allot.ts";
 import type { Entry, EntryKind } from "./entry.ts";
-import { soundsLikeRule } from "./shorten-words.ts";
+import { ruleLikeSentences } from "./rule-like.ts";
 
 type Takes = Round["takes"];
 
@@ -71,7 +71,7 @@ function distinct(takes: Takes, byResult: boolean = true): Takes {
 }
 
 const ENDS = messages((_, fromAnEnd) => fromAnEnd < FIRST_AND_LAST_MESSAGES);
-const RULE_LIKE = messages(({ text }) => soundsLikeRule(text));
+const RULE_LIKE = messages(({ text }) => ruleLikeSentences(text).length > 0);
 
 /** What matters most comes first. The last rounds have no limit, so nothing is cut while there is room. */
 export const CONVERSATION_ROUNDS: Round[] = [

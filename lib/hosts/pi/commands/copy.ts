@@ -1,4 +1,4 @@
-import { unfinishedImages } from "../../../core/record/requests.ts";
+import { unfinishedImages } from "../../../core/record/turns.ts";
 import { UserFacingError } from "../../../core/text/errors.ts";
 import { plural } from "../../../core/text/text.ts";
 import { queueCheckpoint } from "../checkpoint/queue.ts";

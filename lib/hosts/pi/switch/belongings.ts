@@ -3,8 +3,8 @@ import type { SessionEntry, SessionManager } from "@earendil-works/pi-coding-age
 import { entersContext } from "../../../agents/pi/branch.ts";
 import { imagesIn, readTranscript } from "../../../agents/pi/transcript.ts";
 import { runningJobs } from "../../../core/facts/progress/running-jobs.ts";
-import { unfinishedWithImages } from "../../../core/record/requests.ts";
 import { textsOf } from "../../../core/record/texts.ts";
+import { unfinishedWithImages } from "../../../core/record/turns.ts";
 import { asFields } from "../../../core/text/fields.ts";
 import { scrubberFor } from "../../../core/text/redact.ts";
 import { clipMiddle, oneLine, plural } from "../../../core/text/text.ts";

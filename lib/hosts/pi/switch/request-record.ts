@@ -2,8 +2,8 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { arrivalEntry } from "../../../agents/pi/entries.ts";
 import { readTranscript } from "../../../agents/pi/transcript.ts";
 import { readHandoff } from "../../../core/document/read.ts";
-import { isRealRequest, userRequests } from "../../../core/record/requests.ts";
 import { textsOf } from "../../../core/record/texts.ts";
+import { isRealRequest, userRequests } from "../../../core/record/turns.ts";
 import { scrubberFor } from "../../../core/text/redact.ts";
 
 const LATEST_REQUESTS = 3;

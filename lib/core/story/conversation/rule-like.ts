@@ -1,0 +1,180 @@
+// Without a model, only the wording can tell which of the user's sentences may be rules.
+import { type Excerpt, quoteExcerpt, readExcerpts } from "../../document/sections/excerpts.ts";
+import type { ReadHandoff } from "../../document/types.ts";
+import type { SessionFacts } from "../../facts/collect-facts.ts";
+import { incomingHandoff } from "../../ledger/incoming.ts";
+import type { Step } from "../../record/record.ts";
+import { normalizeQuote, sentencesOf } from "../../text/sentences.ts";
+import { clipBytes, plural } from "../../text/text.ts";
+import { isWithoutStory } from "../standing.ts";
+
+const HEADING = "### Sentences of the user that sound like rules";
+const NOTICE = "Picked by their wording alone, oldest first. Some served one task only, and later words outrank them.";
+const LABEL = /^User \(sounds like a rule(?:, ([\d-]+))?\)$/;
+const RESCUED = "\n[… from the part left out …]\n";
+const MAX_RULE_LENGTH = 400;
+/** A longer message is mostly a paste or a specification, where weak wording means little. */
+const MAX_TYPED_LENGTH = 1500;
+
+const words = (...patterns: string[]): RegExp => new RegExp(`(?<!\\p{L})(?:${patterns.join("|")})(?!\\p{L})`, "iu");
+/** Where an order begins: at the start of a sentence or a clause. */
+const ORDER = String.raw`(?<=^[*_\s]{0,4}|[,;:(–—-] ?|\b(?:and|but|so|please|pls|just|also|then|ok|you|we) )`;
+
+const RULE = [
+  words(
+    `${ORDER}(?:never|always|don['’]?t|do not|avoid|stop \\w+ing|no more|only (?:use|ever|edit|change|touch|run|commit))`,
+    `${ORDER}(?:ask|check with|tell) (?:me )?(?:first|before)|${ORDER}use .{1,60}(?:, not|instead of|rather than)`,
+    "(?<!\\b(?:i|they|that|which|who|\\w+s) )do not",
+    "must(?:n['’]t)?|should (?:never|always)|from now on|going forward|in (?:the )?future|under no circumstances",
+    "leave .{1,60} (?:alone|untouched|as (?:it )?is|as they are)|hands off|off[- ]limits|stay (?:out of|away from)",
+    "not allowed|forbidden|without (?:asking|my)|unless i|until i|as a rule|rules?(?=:)|i (?:\\w+ )?(?:prefer|value|hate)",
+    "nie|niemals|immer|auf keinen fall|ab jetzt|bitte (?:nicht|keine?n?)|darf(?:st)? .{0,40}nicht|finger weg",
+    "jamais|toujours|désormais|ne \\p{L}+ pas|nunca|siempre|sempre|jamás|no (?:toques|uses|hagas|cambies|modifiques)",
+    "não (?:use|altere|mexa|faça)|nooit|altijd|nigdy|zawsze|asla|никогда|всегда|нельзя|не \\p{L}+(?:ай|яй|уй)(?:те)?",
+  ),
+  /不要|不准|不得|不许|禁止|必须|必須|务必|始终|一律|别(?:动|改|用)|必ず|ないで|常に|絶対|지 ?마|항상|절대|반드시/u,
+];
+const WISH = words(
+  `${ORDER}(?:no (?!idea|problem|worries)\\p{L}+|keep(?! going)|use|prefer|remember|ensure|leave|stick|follow|only)`,
+  "make sure|be sure|no longer|no need|(?:you )should|should(?:n['’]t| not| stay)|every time|whenever|before (?:you|every|each)",
+  "(?:i|we) (?:\\w+ )?(?:only |don['’]?t |do not )(?:want|need|like|care)|and never|nicht|keine?n?|nur",
+);
+const HINT = words("never|always|only|should|instead|don['’]?t|do not|avoid|without|rule|want|need");
+/** Words that may lift an earlier rule. */
+const PERMISSION = words(
+  "you (?:can|may)|feel free|go ahead|(?:is|are|it['’]s) (?:now )?(?:fine|ok|okay|allowed)|(?:forget|ignore|scratch) (?:that|what)",
+  "darfst|kannst|tu peux|puedes|pode|можно|можешь",
+);
+/** A question, a remark on the user's own mind, or a description of how something behaves. */
+const NO_RULE =
+  /[?？]\W*$|^(?:wait,? |also,? )?(?:why|what|how|should we)\b|\b(?:i|we|you) (?:don['’]?t|do not) (?:th?ink|know|understand|see|get|remember|recall|have|seem)\b|\bnever ?mind\b|\bdon['’]?t worry\b|\bmust (?:have been|be (?:a|some)\w*)\b/i;
+/** A line of a log, a stack trace, a diff or code that was pasted without a fence. */
+const PASTED =
+  /^\W{0,3}(?:\d{2,4}[-:/]\d\d|\w*(?:error|warning|exception)\b[^ ]*:|(?:npm|hint|note|fatal|remote)\b:?(?: (?:warn|err))|at \S+ \(|(?:INFO|WARN|DEBUG|ERROR)\b)|^(?:[>$#➜❯⎿⏺│|{]|\/\/|\/\*|[+-] ?\d+ )|[{};]$|":\s?["{[\d]/i;
+const FENCED = /^(.*\n)?[ \t]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t]*\2[`~]*[ \t]*$|(?![\s\S]))/gm;
+const BANS_A_LIST = /^\W*(?:please )?(?:never|don['’]?t|do not|avoid)\b.*:\s*$/i;
+
+/** How a sentence is worded. A hint only decides what a shortened message keeps. */
+const WORDINGS = ["rule", "wish", "permission", "hint"] as const;
+type Wording = (typeof WORDINGS)[number];
+
+interface Candidate {
+  text: string;
+  wording: Wording;
+  date?: string;
+}
+
+function wordingOf(sentence: string): Wording | undefined {
+  if (sentence.length > MAX_RULE_LENGTH || NO_RULE.test(sentence) || PASTED.test(sentence)) return undefined;
+  if (RULE.some((cue) => cue.test(sentence))) return "rule";
+  if (WISH.test(sentence)) return "wish";
+  if (PERMISSION.test(sentence)) return "permission";
+  return HINT.test(sentence) ? "hint" : undefined;
+}
+
+/** Each sentence comes with the line that introduces its list. What a fenced block holds is a paste. */
+function candidatesIn(message: string): Candidate[] {
+  const typed = message.replace(FENCED, (block, intro = "") => (BANS_A_LIST.test(intro) ? block : `${intro}\n`));
+  return sentencesOf(typed).flatMap(({ leadIn, text: own, items }) => {
+    const text = leadIn ? `${leadIn} ${own}` : own;
+    const isToldByItems = items.length > 0 && items.every((item) => item.leadIn);
+    const wording = isToldByItems ? undefined : wordingOf(text);
+    if (!wording) return [];
+    return [{ text, wording: wording === "wish" && typed.length > MAX_TYPED_LENGTH ? "hint" : wording }];
+  });
+}
+
+/** The sentences of a message that may be rules, the likeliest first. */
+export function ruleLikeSentences(message: string): string[] {
+  const found = candidatesIn(message).sort((a, b) => WORDINGS.indexOf(a.wording) - WORDINGS.indexOf(b.wording));
+  return [...new Set(found.map(({ text }) => text))];
+}
+
+/** A long message loses its middle, but for whole sentences there that may be rules. */
+export function shortenMessage(text: string, limit: number, ruleLike: string[]): string {
+  const leastKept = clipBytes(text, limit * 0.4);
+  let room = limit * 0.6;
+  const rescued = ruleLike.filter((sentence) => {
+    const size = Buffer.byteLength(sentence) + 1;
+    if (size > room || leastKept.includes(sentence)) return false;
+    room -= size;
+    return true;
+  });
+  if (rescued.length === 0) return clipBytes(text, limit);
+  const ends = clipBytes(text, Math.floor(limit * 0.4 + room));
+  const lost = rescued.filter((sentence) => !ends.includes(sentence));
+  return lost.length > 0 ? ends + RESCUED + lost.join("\n") : ends;
+}
+
+/** The user's sentences that a facts-only handoff lists as sounding like rules, by day. They are still the user's words. */
+export function ruleLikeExcerpts(handoff: ReadHandoff): Excerpt[] {
+  const section = isWithoutStory(handoff)
+    ? (handoff.story.context.split(`\n${HEADING}\n`)[1]?.split(/^### /m)[0] ?? "")
+    : "";
+  return readExcerpts(section).filter(({ label }) => LABEL.test(label));
+}
+
+/** The heading and blocks of the section, in about `room` characters. Empty if no sentence sounds like a rule. */
+export function ruleLikeSection(facts: SessionFacts, room: number): string[] {
+  const all = relevant(facts.steps.flatMap((step) => candidatesOf(step, facts)));
+  // Of equally likely ones, the oldest and the newest stay: the old set the rules, and the new may withdraw them.
+  const fromAnEnd = (index: number): number => Math.min(index, all.length - 1 - index);
+  const ranked = all
+    .map((candidate, index) => ({
+      candidate,
+      rank: (candidate.wording === "wish" ? all.length : 0) + fromAnEnd(index),
+    }))
+    .sort((a, b) => a.rank - b.rank);
+  let left = room;
+  const kept = new Set<Candidate>();
+  const days = new Set<string | undefined>();
+  for (const { candidate } of ranked) {
+    const size = candidate.text.length + 5 + (days.has(candidate.date) ? 0 : 45);
+    if (size > left) continue;
+    left -= size;
+    kept.add(candidate);
+    days.add(candidate.date);
+  }
+
+  const excerpts: Excerpt[] = [];
+  for (const { text, date } of all.filter((candidate) => kept.has(candidate))) {
+    const label = `User (sounds like a rule${date ? `, ${date}` : ""})`;
+    const last = excerpts.at(-1);
+    if (last?.label === label) last.text += `\n- ${text}`;
+    else excerpts.push({ label, text: `- ${text}` });
+  }
+  const more = all.length > kept.size ? [`[… ${plural(all.length - kept.size, "more sentence")} left out …]`] : [];
+  return excerpts.length > 0 ? [HEADING, NOTICE, ...excerpts.map(quoteExcerpt), ...more] : [];
+}
+
+function candidatesOf(step: Step, { clean }: SessionFacts): Candidate[] {
+  const arrival = incomingHandoff(step);
+  const carried = (arrival ? ruleLikeExcerpts(arrival) : []).flatMap(({ label, text }) =>
+    text.split("\n").flatMap((line) => {
+      const sentence = clean(line.replace(/^\s*[-*+] /, "").trim());
+      return sentence ? [{ text: sentence, wording: wordingOf(sentence) ?? "wish", date: LABEL.exec(label)?.[1] }] : [];
+    }),
+  );
+  const typed = step.kind === "user" && !step.isAside ? step.words : step.kind === "answer" && step.typed;
+  const date = step.time ? new Date(step.time).toISOString().slice(0, 10) : undefined;
+  return [...carried, ...(typed ? candidatesIn(clean(typed)).map((candidate) => ({ ...candidate, date })) : [])];
+}
+
+/** Each sentence once, where it was last said, and a permission only if it shares a word with an earlier rule. */
+function relevant(candidates: Candidate[]): Candidate[] {
+  const stems = (text: string): string[] =>
+    (text.toLowerCase().match(/\p{L}{4,}/gu) ?? []).map((word) => word.slice(0, 4));
+  const common = new Set(stems("that this with what have then them they just also from your there will should please"));
+  const ruled = new Set<string>();
+  const latest = new Map<string, Candidate>();
+  for (const candidate of candidates) {
+    const own = stems(candidate.text).filter((stem) => !common.has(stem));
+    if (candidate.wording === "hint") continue;
+    if (candidate.wording === "permission" && !own.some((stem) => ruled.has(stem))) continue;
+    if (candidate.wording === "rule") for (const stem of own) ruled.add(stem);
+    const key = normalizeQuote(candidate.text);
+    latest.delete(key);
+    latest.set(key, candidate);
+  }
+  return [...latest.values()];
+}
