@@ -230,6 +230,11 @@ function requestText({ skill, words, images }: UserStep): string {
   return [skill && `/skill:${skill.name}`, words, images > 0 && "[image]"].filter(Boolean).join(" ");
 }
 
+/** What governs the last turn, for a list of sessions. */
+export function latestRequest(steps: Step[]): Asked | undefined {
+  return turnsOf(steps).at(-1)?.asked[0];
+}
+
 export interface UserRequest {
   text: string;
   step: UserStep;
