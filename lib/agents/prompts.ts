@@ -4,6 +4,9 @@ import { join } from "node:path";
 import { PRIVATE } from "../system/files.ts";
 import type { Prompt } from "./reader.ts";
 
+/** A first prompt that stands for a handoff which reaches the agent by another way. It is not the user's request. */
+export const TAKE_OVER = "Take over the work from the handoff.";
+
 export interface Escaper {
   /** Puts a backslash wherever the agent would see a mark, and says so in a comment. */
   escape(text: string): string;

@@ -1,7 +1,6 @@
-import { writeBeside } from "../prompts.ts";
+import { TAKE_OVER, writeBeside } from "../prompts.ts";
 import type { Launch, Prompt, StartRequest } from "../reader.ts";
 
-const PLACEHOLDER = "Take over from the handoff.";
 const WRITER =
   "-p --no-tools --no-mcp --no-session --no-skills --no-context-files --no-extensions --no-prompt-templates --no-approve";
 
@@ -10,11 +9,11 @@ const WRITER =
  * speak for the user. So a small extension puts the handoff in the place of a short first prompt.
  */
 export function successor(request: StartRequest): Launch {
-  const [placeholder, text] = [PLACEHOLDER, request.text].map((each) => JSON.stringify(each));
+  const [placeholder, text] = [TAKE_OVER, request.text].map((each) => JSON.stringify(each));
   const extension = `export default (pi) => pi.on("input", ({ text }) => {
   if (text.endsWith(${placeholder})) return { action: "transform", text: text.replace(${placeholder}, () => ${text}) };
 });\n`;
-  return { args: ["-e", writeBeside(request, "handoff.js", extension), ...request.args, "--", PLACEHOLDER] };
+  return { args: ["-e", writeBeside(request, "handoff.js", extension), ...request.args, "--", TAKE_OVER] };
 }
 
 export function writer({ text }: Prompt): Launch {
