@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
-import type { Entry } from "../core/facts/disk.ts";
+import type { FileEntry } from "../core/facts/disk.ts";
 
 /** What is at a path, without following a link. One call costs less than the promise of one. */
-export function entryAt(path: string): Entry | undefined {
+export function entryAt(path: string): FileEntry | undefined {
   try {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     return stats && { modifiedAt: Math.floor(stats.mtimeMs), isFolder: stats.isDirectory() };

@@ -15,13 +15,11 @@ import { sessionScrubber } from "../record/texts.ts";
 import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
 import { type CheckEvidence, latestChecks } from "./checks/latest-checks.ts";
-import { ranCommand, type ShellCall } from "./checks/shell-call.ts";
-import { keepsCheckOutput, rewritesFiles } from "./checks/staleness.ts";
+import { keepsCheckOutput, ranCommand, rewritesFiles, type ShellCall } from "./checks/recognise.ts";
 import { doneActions } from "./done.ts";
-import { applyActions, applySummary } from "./files/apply-actions.ts";
 import { applyRun, soleOutputSource } from "./files/apply-command.ts";
-import { Workspace } from "./files/workspace.ts";
-import { loggedRepository } from "./history/repository.ts";
+import { applyActions, applySummary, Workspace } from "./files/workspace.ts";
+import { loggedRepository } from "./history/history.ts";
 import { workInProgress } from "./progress/in-progress.ts";
 import { endingOf } from "./shell/outcome.ts";
 

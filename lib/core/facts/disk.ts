@@ -14,12 +14,12 @@ export interface Disk {
   /** The further work trees that hold any of these paths. */
   treesAround(paths: string[]): WorkTree[];
   /** Undefined when nothing is there. */
-  look(path: string): Entry | undefined;
+  look(path: string): FileEntry | undefined;
   /** The file is a handoff of ours, or is about to become one. */
   isNote(path: string): boolean;
 }
 
-export interface Entry {
+export interface FileEntry {
   modifiedAt: number;
   isFolder: boolean;
 }

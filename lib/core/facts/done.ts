@@ -5,8 +5,8 @@ import { printable } from "../text/text.ts";
 import { type CommandText, type FoundEffect, outsideEffect } from "./done/commands.ts";
 import { toolEffect } from "./done/tools.ts";
 import type { Workspace } from "./files/workspace.ts";
-import { checkKind } from "./runners/check-commands.ts";
 import { readCheckOutput } from "./runners/check-output.ts";
+import { checkKind } from "./runners/tools.ts";
 import { flatten } from "./shell/flatten.ts";
 import type { Invocation } from "./shell/invocation.ts";
 import { endingOf, judgeRuns, type Run } from "./shell/outcome.ts";
@@ -88,12 +88,12 @@ function doneByScript(action: ShellAction, call: CallStep, { shells, paths }: Wo
 
   const output = printable(call.output.slice(-OUTPUT_READ));
   const shown = successLines(effects, output);
-  const speakers = runs.filter(
+  const outputSources = runs.filter(
     (run) => run.ran !== "no" && !run.printsOwnErrors && (!run.upstream || effects.has(run)),
   );
   const doubt =
     UNSURE[endingOf(call) === "interrupted" ? "interrupted" : call.result.kind] ?? "its exit status is hidden";
-  const evidence = { runs, shown, output, isAlone: speakers.length === 1 };
+  const evidence = { runs, shown, output, isAlone: outputSources.length === 1 };
   if (evidence.isAlone && SAYS_DRY_RUN.test(output)) return [];
   const address = evidence.isAlone ? output.match(ADDRESS)?.at(-1) : undefined;
   return [...effects].flatMap(([run, found]): Done[] => {
@@ -159,7 +159,7 @@ function outcomeOf(run: Run, found: FoundEffect, evidence: ScriptEvidence): "don
   if (run.status === "ok" && run.ran === "yes" && !found.hidesStatus) return "done";
 
   const dependents = runs.filter((other) => requiredBy(other).some(({ args }) => args === run.args));
-  const hasRun = (other: Run): boolean => shown.has(other) || (other.name !== run.name && hasComplained(other, output));
+  const hasRun = (other: Run): boolean => shown.has(other) || (other.name !== run.name && printedError(other, output));
   if (!found.hidesStatus && dependents.some(hasRun)) return "done";
   return showsFailure(run, evidence) ? "not done" : "unsure";
 }
@@ -170,13 +170,13 @@ function showsFailure(run: Run, { runs, shown, output, isAlone }: ScriptEvidence
   if (run === runs.findLast(({ mayHaveFailed }) => mayHaveFailed)) return true;
   const required = requiredBy(run).filter(({ args }) => ![...shown.keys()].some((other) => other.args === args));
   if (required.some(checkKind) && readCheckOutput(output).signs.some(({ verdict }) => verdict)) return true;
-  if (required.some((command) => hasComplained(command, output))) return true;
+  if (required.some((command) => printedError(command, output))) return true;
   if (run.name === "git" && /^error: failed to push/m.test(output)) return true;
   const isOnlyOfItsName = runs.every((other) => other === run || other.name !== run.name || shown.has(other));
-  return (isOnlyOfItsName && hasComplained(run, output)) || (isAlone && ERROR_LINE.test(output));
+  return (isOnlyOfItsName && printedError(run, output)) || (isAlone && ERROR_LINE.test(output));
 }
 
-function hasComplained({ name }: Invocation, output: string): boolean {
+function printedError({ name }: Invocation, output: string): boolean {
   return ERRORS_BY_PROGRAM.get(name)?.test(output) ?? `\n${output}`.includes(`\n${name}: `);
 }
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { GitCommit, Moves, Stash } from "../../core/facts/disk.ts";
 import { entryAt } from "../entries.ts";
-import { git, gitRecords } from "./run.ts";
+import { git, gitRecords } from "../git.ts";
 
 const MAX_COMMITS = 300;
 const MAX_STASHES = 5;

@@ -1,6 +1,6 @@
 import type { Uncommitted } from "../../core/document/sections/repository.ts";
 import type { Status } from "../../core/facts/disk.ts";
-import { git, gitProblem } from "./run.ts";
+import { git, gitProblem } from "../git.ts";
 
 export const STATUS = ["status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=all", "-z"];
 const STATUS_WORDS: Record<string, string> = { A: "added", D: "deleted", R: "renamed", C: "added", U: "conflict" };

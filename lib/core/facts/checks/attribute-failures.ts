@@ -1,11 +1,11 @@
-import type { CheckOutput, Sign } from "../runners/check-output.ts";
+import type { CheckOutput, FailureMatch } from "../runners/check-output.ts";
 import type { CheckKind } from "../runners/tools.ts";
-import type { RanCommand } from "./shell-call.ts";
+import type { RanCommand } from "./recognise.ts";
 
 /** Checks of which at least one has failed. */
 export interface Failure {
   commands: RanCommand[];
-  sign?: Sign;
+  sign?: FailureMatch;
 }
 
 /** The kinds of check, beside its own and "any", that can print a kind of error. */
@@ -26,7 +26,7 @@ export function failuresAmong(checks: RanCommand[], commands: RanCommand[], outp
   return [...(main.length > 0 ? [{ commands: main, sign }] : []), ...separate];
 }
 
-function mayPrint({ check }: RanCommand, { kind }: Sign): boolean {
+function mayPrint({ check }: RanCommand, { kind }: FailureMatch): boolean {
   return !kind || !check || [kind, "any", ALSO_PRINTED_BY[kind]].includes(check.kind);
 }
 
@@ -46,7 +46,7 @@ function underSuspicion(checks: RanCommand[], commands: RanCommand[], output: Ch
 }
 
 /** A runner's verdict counts even against exit status 0, where no other check can have printed it. */
-function namedBy(verdict: Sign, checks: RanCommand[], unproven: RanCommand[]): RanCommand[] {
+function namedBy(verdict: FailureMatch, checks: RanCommand[], unproven: RanCommand[]): RanCommand[] {
   if (unproven.some((check) => mayPrint(check, verdict))) return unproven;
   const fitting = checks.filter((check) => mayPrint(check, verdict));
   if (fitting.length > 0) return fitting;
@@ -54,7 +54,12 @@ function namedBy(verdict: Sign, checks: RanCommand[], unproven: RanCommand[]): R
   return unproven.length > 0 || verdict.kind !== "test" ? unproven : checks;
 }
 
-function countsAgainst(sign: Sign, unproven: RanCommand[], suspects: RanCommand[], output: CheckOutput): boolean {
+function countsAgainst(
+  sign: FailureMatch,
+  unproven: RanCommand[],
+  suspects: RanCommand[],
+  output: CheckOutput,
+): boolean {
   if (sign.mayBeLogged && output.closings.length > 0 && unproven.every(({ check }) => check?.kind === "test"))
     return false;
   if (sign.kind || !unproven.some((check) => check.mayHaveFailed)) return true;

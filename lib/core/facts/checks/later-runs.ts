@@ -1,7 +1,7 @@
 import type { Paths } from "../../text/paths.ts";
 import { oneLine } from "../../text/text.ts";
+import type { RanCommand } from "./recognise.ts";
 import { covers, type Scope } from "./scope.ts";
-import type { RanCommand } from "./shell-call.ts";
 
 type Command = Pick<RanCommand, "cwd" | "source" | "check">;
 

@@ -1,12 +1,11 @@
 import type { Check } from "../../document/sections/checks.ts";
 import { groupBy } from "../../text/group.ts";
 import type { Paths } from "../../text/paths.ts";
-import { oneLine } from "../../text/text.ts";
+import { escapeRegExp, oneLine } from "../../text/text.ts";
 import { flatten } from "../shell/flatten.ts";
-import { type ArrivedChecks, carriedFailures, commandsOf } from "./carried.ts";
+import type { Invocation } from "../shell/invocation.ts";
 import { LaterRuns } from "./later-runs.ts";
-import { scriptScope } from "./recognise.ts";
-import type { RanCommand, ShellCall } from "./shell-call.ts";
+import { type RanCommand, recognise, type ShellCall, scriptScope } from "./recognise.ts";
 import { judge, type Verdict } from "./verdicts.ts";
 
 const MAX_CURRENT = 12;
@@ -18,7 +17,7 @@ const MAX_STALE_SEARCHED = 100;
 
 export interface CheckEvidence {
   /** The session's shell calls, and the handoffs that came into it, in order. */
-  events: (ShellCall | ArrivedChecks)[];
+  events: (ShellCall | IncomingChecks)[];
   /** Further commands that the model named as proof. One counts only if it ran. */
   proposed: string[];
   /** The count of changes to files when the session ended. */
@@ -57,11 +56,11 @@ function checkFinder(
   events: CheckEvidence["events"],
   paths: Paths,
 ): (command: RanCommand) => boolean {
-  const arrived = events.flatMap((event) => ("checks" in event ? event.checks.filter(hasFailed) : []));
+  const incoming = events.flatMap((event) => ("checks" in event ? event.checks.filter(hasFailed) : []));
   const named = new Set(
     [
       ...proposed.flatMap((command) => flatten(command, null, paths) ?? []),
-      ...arrived.flatMap((check) => commandsOf(check, paths)),
+      ...incoming.flatMap((check) => commandsOf(check, paths)),
     ]
       .filter((run) => !run.printsOwnErrors && !run.upstream)
       .map((run) => paths.hideHome(run.source)),
@@ -118,4 +117,38 @@ function label(commands: RanCommand[], paths: Paths): string {
     return [...cd, ...group.map((command) => oneLine(command.source))].join(" && ");
   });
   return groups.map((group) => (groups.length > 1 && group.startsWith("cd ") ? `(${group})` : group)).join(" && ");
+}
+
+/** The checks of a handoff that came into this session. */
+export interface IncomingChecks {
+  checks: Check[];
+  /** The tracker's count of changes, and the time, when it came. */
+  changes: number;
+  time?: number;
+}
+
+export function commandsOf({ command }: Check, paths: Paths): Invocation[] {
+  return (flatten(command, paths.root, paths) ?? []).filter(({ printsOwnErrors }) => !printsOwnErrors);
+}
+
+/** The failures that nothing has run again. A pass is not carried: it says nothing about the files as they are here. */
+export function carriedFailures(incoming: IncomingChecks, later: LaterRuns, changes: number, paths: Paths): Check[] {
+  return incoming.checks.flatMap((check) => {
+    const commands = commandsOf(check, paths).map((command) => ({ ...command, check: recognise(command, paths) }));
+    const hasRunAgain = commands.length > 0 && commands.every((command) => later.replaces(command));
+    const isOpen = !hasRunAgain && !isAmong(check.command, later.listed);
+    later.listed.add(check.command);
+    // Another session's pass hides no failure that was seen before it came.
+    if (check.result === "failed") for (const command of commands) later.add(command);
+    if (check.result !== "failed" || !isOpen) return [];
+    return { ...check, fromBefore: true, stale: check.stale || incoming.changes < changes, endedAt: incoming.time };
+  });
+}
+
+/** A handoff may have left a secret, or the middle of a long command, out of its spelling. */
+function isAmong(command: string, listed: Set<string>): boolean {
+  const parts = command.split(/\[redacted\]| \[… \d+ characters left out …\] /);
+  if (parts.length === 1 || parts.length > 4) return listed.has(command);
+  const pattern = new RegExp(`^${parts.map(escapeRegExp).join(".+")}$`);
+  return [...listed].some((other) => other.length < 5000 && pattern.test(other));
 }

@@ -120,7 +120,8 @@ const COMMANDS: Row[] = [
     command:
       /^(?:(?:p?npm|yarn(?: npm)?|bun|deno|jsr|lerna|changeset|cargo|poetry|uv|hatch|flit|pdm|maturin|vsce|ovsx|(?:dart|flutter) pub) publish|twine upload|(?:gem|(?:dotnet )?nuget|helm|pod trunk) push|mix hex\.publish|mvnw? (?:\S+ )*deploy|gradlew? (?:\S+ )*\S*publish(?!\S*Local)\S*)(?: |$)/,
     effect: "published a package",
-    success: /^\+ \S+@\d\S*|^ *Published \S+ v\d\S*|Successfully registered gem: .+|(?<=^View at:\s*)https?:\S+/m,
+    success:
+      /^\+ \S+@\d\S*|^ *Published \S+ v\d\S*|Successfully registered gem: .+|(?<=^OutputVisibility at:\s*)https?:\S+/m,
     noEffect: /^There are no new packages that should be published/m,
   },
   {

@@ -1,19 +1,9 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text/text.ts";
-import { type Effect, effectsOf, subcommand } from "../shell/effects.ts";
-import type { Search } from "../shell/find.ts";
-import type { Run } from "../shell/outcome.ts";
+import { type Effect, effectsOf, type Search, subcommand } from "../shell/effects.ts";
+import { mentions, type Run } from "../shell/outcome.ts";
 import type { Word } from "../shell/parse.ts";
-import {
-  type CommandEffectContext,
-  isBlamed,
-  locate,
-  locateAll,
-  noteUnnamed,
-  workedOn,
-  write,
-} from "./command-context.ts";
-import { transfer } from "./transfer.ts";
+import type { FileTracker } from "./file-tracker.ts";
 import type { Workspace } from "./workspace.ts";
 
 const SILENT = /^(?:cd|set|export|true|:|rm|mkdir|touch|test|\[|)$/;
@@ -21,22 +11,29 @@ const INLINE_CODE_FAILED = /^ {2}File "<(?:stdin|string)>", line|^\[(?:eval|stdi
 
 /** The one command of a script that can have printed anything, if there is just one. */
 export function soleOutputSource(runs: Run[]): Run | undefined {
-  const speakers = runs.filter((run) => run.ran !== "no" && !run.upstream && !SILENT.test(run.name));
-  return speakers.length === 1 ? speakers[0] : undefined;
+  const outputSources = runs.filter((run) => run.ran !== "no" && !run.upstream && !SILENT.test(run.name));
+  return outputSources.length === 1 ? outputSources[0] : undefined;
 }
 
 /** Records what one command did to files. What failed, or may not have run, is only an attempt. */
-export function applyRun(run: Run, output: string, isOnlySpeaker: boolean, workspace: Workspace): void {
+export function applyRun(run: Run, output: string, isSoleOutputSource: boolean, workspace: Workspace): void {
   if (run.ran === "no") return;
   const command = subcommand(run);
-  const inShell: CommandEffectContext = { run, args: command.args, cwd: run.cwd, output, isOnlySpeaker, workspace };
+  const inShell: CommandEffectContext = {
+    run,
+    args: command.args,
+    cwd: run.cwd,
+    output,
+    isSoleOutputSource,
+    workspace,
+  };
   const context = command.directory ? { ...inShell, cwd: locate(inShell, command.directory) ?? null } : inShell;
 
   // The shell opens a redirect before the command runs, so it holds also when the command fails.
-  const opened = run.ran === "yes" && !(run.mayHaveFailed && run.printsOwnErrors && run.complaints.length === 0);
+  const opened = run.ran === "yes" && !(run.mayHaveFailed && run.printsOwnErrors && run.errorLines.length === 0);
   for (const target of run.writes) {
     // A redirect to a variable is most often a log, which makes no check stale.
-    if (target.kind !== "dynamic") write(inShell, target, opened && !isBlamed(run, target));
+    if (target.kind !== "dynamic") write(inShell, target, opened && !isNamedInError(run, target));
   }
   for (const path of run.reads) read(inShell, path);
   if (run.cwd && run.status === "ok") workspace.tracker.folder(run.cwd);
@@ -63,20 +60,23 @@ function applyInline(context: CommandEffectContext, effects: Effect[]): void {
 }
 
 function read(context: CommandEffectContext, word: Word): void {
-  const { run, output, isOnlySpeaker, workspace } = context;
+  const { run, output, isSoleOutputSource, workspace } = context;
   const path = locate(context, word);
   if (!path) return;
   if (showsSkill(path, output) || (workedOn(context, word) && !mayBeMissing(context, path)))
-    workspace.read(path, isOnlySpeaker && run.filters.length < 2 ? output : "");
+    workspace.read(path, isSoleOutputSource && run.filters.length < 2 ? output : "");
 }
 
 /** Without its exit status, only output can show that a file in doubt was there. */
-function mayBeMissing({ run, args, output, isOnlySpeaker, workspace }: CommandEffectContext, path: string): boolean {
+function mayBeMissing(
+  { run, args, output, isSoleOutputSource, workspace }: CommandEffectContext,
+  path: string,
+): boolean {
   if (run.status === "ok") return false;
   const hasOutput = !/^\s*(?:\(no output\)\s*)?$/.test(output) && !run.filters.some(({ name }) => name === "wc");
   if (!run.hidesErrors) return !hasOutput && workspace.tracker.stateOf(path) === "deleted";
   const files = args.filter(({ text }) => /^[^-\d]/.test(text));
-  return !(hasOutput && isOnlySpeaker && files.length <= 1);
+  return !(hasOutput && isSoleOutputSource && files.length <= 1);
 }
 
 function showsSkill(path: string, output: string): boolean {
@@ -124,4 +124,104 @@ function patch(context: CommandEffectContext, { file, strip }: Extract<Effect, {
   const reported = [...output.matchAll(/^patching file '?(.+?)'?$/gm)];
   for (const [, name = ""] of reported) write(context, { text: name, kind: "literal" }, workedOn(context));
   if (reported.length === 0) noteUnnamed(context);
+}
+
+type Transfer = Extract<Effect, { sources: Word[] }>;
+
+interface Pair {
+  from: string;
+  /** Absent when the target cannot be named. */
+  to?: string;
+}
+
+/** Records a move or a copy. */
+export function transfer(context: CommandEffectContext, effect: Transfer): void {
+  const { kind, sources, target } = effect;
+  const to = locate(context, target);
+  const isFolder = goesIntoFolder(context, effect, to);
+  if (!to) noteUnnamed(context, target);
+  for (const source of sources) {
+    const succeeded = workedOn(context, source, target);
+    // What was moved or copied cannot be named, but where it went can.
+    if (source.kind !== "literal") write(context, target, succeeded);
+    if (kind === "copy" && source.kind !== "literal") continue;
+    for (const pair of pairsOf(context, source, to, isFolder)) apply(context.workspace.tracker, kind, pair, succeeded);
+  }
+}
+
+function goesIntoFolder({ workspace }: CommandEffectContext, effect: Transfer, to: string | undefined): boolean {
+  const { kind, sources, target, intoFolder } = effect;
+  const isKnownFolder = to !== undefined && (workspace.tracker.isFolder(to) || workspace.paths.isTemporaryRoot(to));
+  // In `mv old/ new/` both slashes only say "folder", and nothing shows that `new` was there before.
+  const isRenaming =
+    kind === "move" && sources.length === 1 && [...sources, target].every(({ text }) => /\w\/$/.test(text));
+  const looksLikeFolder = !isRenaming && /(?:^|\/)\.{0,2}$/.test(target.text);
+  return intoFolder ?? (sources.length > 1 || looksLikeFolder || isKnownFolder);
+}
+
+function pairsOf(context: CommandEffectContext, source: Word, to: string | undefined, isFolder: boolean): Pair[] {
+  const goesInside = (isFolder || source.kind === "glob") && !source.text.endsWith("/.");
+  return locateAll(context, source).map((from) => ({
+    from,
+    to: to && goesInside ? posix.join(to, posix.basename(from)) : to,
+  }));
+}
+
+function apply(tracker: FileTracker, kind: Transfer["kind"], { from, to }: Pair, succeeded: boolean): void {
+  if (!to) {
+    if (succeeded && kind === "move") tracker.delete(from);
+  } else if (!succeeded) tracker.attempt(to);
+  else if (kind === "move") tracker.move(from, to);
+  else tracker.write(to);
+}
+
+/** One command, with all that is needed to record its effects. */
+export interface CommandEffectContext {
+  run: Run;
+  args: Word[];
+  /** Differs from the run's own after `git -C`. */
+  cwd: string | null;
+  output: string;
+  /** No other command of the script can have printed the output. */
+  isSoleOutputSource: boolean;
+  workspace: Workspace;
+}
+
+export function isNamedInError({ errorLines }: Run, word: Word): boolean {
+  return errorLines.some((line) => mentions(line, word.text));
+}
+
+export function workedOn({ run, args }: CommandEffectContext, ...words: Word[]): boolean {
+  if (run.ran !== "yes") return false;
+  if (run.status !== "failed" && !run.mayHaveFailed) return true;
+  // A command that names the operands it failed on has dealt with the others.
+  const blamed = (word: Word): boolean => isNamedInError(run, word);
+  return words.length > 0 && args.some(blamed) && !words.some(blamed);
+}
+
+export function locate({ cwd, workspace }: CommandEffectContext, word: Word | undefined): string | undefined {
+  return word?.kind === "literal" ? workspace.paths.resolve(word.text, cwd) : undefined;
+}
+
+/** A simple glob is matched, but only against files that the session has named. */
+export function locateAll(context: CommandEffectContext, word: Word): string[] {
+  const literal = locate(context, word);
+  if (literal) return [literal];
+  const { dir, base } = posix.parse(word.text);
+  const folder = word.kind === "glob" && !/[*?[]/.test(dir) && context.workspace.paths.resolve(dir || ".", context.cwd);
+  const found = folder ? context.workspace.tracker.matchingIn(folder, base) : [];
+  return base.startsWith(".") ? found : found.filter((path) => !posix.basename(path).startsWith("."));
+}
+
+/** Files changed that cannot be named. That still makes earlier checks stale. */
+export function noteUnnamed({ run, cwd, workspace: { paths, tracker } }: CommandEffectContext, word?: Word): void {
+  if (run.status !== "failed") tracker.noteChange(paths.resolve(word?.text ?? ".", cwd) ?? paths.root);
+}
+
+export function write(context: CommandEffectContext, word: Word, succeeded: boolean): void {
+  const { run, workspace } = context;
+  const path = locate(context, word);
+  if (!path) noteUnnamed(context, word);
+  else if (succeeded) workspace.write(path, run.input ?? run.upstream?.input);
+  else workspace.tracker.attempt(path);
 }

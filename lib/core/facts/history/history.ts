@@ -1,6 +1,7 @@
-import type { Commit, Opened, Origin } from "../../document/sections/repository.ts";
-import type { CallStep } from "../../record/record.ts";
-import type { Paths } from "../../text/paths.ts";
+import type { FileState } from "../../document/sections/files.ts";
+import type { Commit, Opened, Origin, Repository } from "../../document/sections/repository.ts";
+import type { CallStep, Source } from "../../record/record.ts";
+import { isInside, type Paths } from "../../text/paths.ts";
 import { option, splitArguments } from "../shell/arguments.ts";
 import { subcommand } from "../shell/effects.ts";
 import type { Run } from "../shell/outcome.ts";
@@ -126,4 +127,27 @@ export class History {
     const branch = option(parsed, "d detach") ? undefined : (option(parsed, "b B") ?? start);
     this.workTrees.set(top, branch?.kind === "literal" ? branch.text : undefined);
   }
+}
+
+/** The Repository section as far as the log can tell it. */
+export function loggedRepository(
+  source: Source,
+  history: History,
+  states: [string, FileState][],
+  paths: Paths,
+): Repository {
+  const changed = states.filter(([, state]) => state === "changed" || state === "deleted");
+  const workTrees = [...history.workTrees].map(([top, branch]) => ({
+    path: paths.display(top),
+    branch,
+    files: changed.filter(([path]) => isInside(top, path)).length,
+  }));
+  return {
+    directory: paths.displayAbsolute(paths.root),
+    sessionId: source.id,
+    logPath: source.logPath && paths.hideHome(source.logPath),
+    workTrees: workTrees.filter(({ files }) => files > 0),
+    commits: history.commits,
+    opened: history.opened(),
+  };
 }

@@ -1,10 +1,9 @@
 import type { OpenWork } from "../../document/sections/in-progress.ts";
 import type { IncomingHandoff } from "../../ledger/incoming.ts";
-import type { CallStep, Step } from "../../record/record.ts";
+import type { CallStep, Step, Todo } from "../../record/record.ts";
 import { stringsIn } from "../../record/texts.ts";
-import { runningJobs } from "./running-jobs.ts";
-import { shellJobs } from "./shell-jobs.ts";
-import { openTodos } from "./todos.ts";
+import { oneLine } from "../../text/text.ts";
+import { runningJobs, shellJobs } from "./jobs.ts";
 
 const HAS_ENDED = /\b(?:completed?|finished|failed|stopped|killed|exited|cancell?ed)\b/i;
 
@@ -46,4 +45,28 @@ function tellsEndOf(step: Step, { id }: OpenWork): boolean {
 
 function saysEnded(text: string): boolean {
   return HAS_ENDED.test(text) && !/\brunning\b/i.test(text);
+}
+
+/**
+ * The open items of the latest list. A new session's list starts empty, so an item that was `carried` in at `since`
+ * stays open until a list names it or is cleared.
+ */
+export function openTodos(kind: "todo" | "plan", calls: CallStep[], carried: OpenWork[], since: number): OpenWork[] {
+  const lists = calls.flatMap(({ by, result, actions, at }) => {
+    // A sub-agent's list is its own, and ends with it.
+    if (by === "subagent" || (result.kind !== "ok" && result.kind !== "unknown")) return [];
+    return actions.flatMap((action) => (action.kind === "todos" && action.list === kind ? [{ ...action, at }] : []));
+  });
+  const later = carried.length > 0 ? lists.filter(({ at }) => at > since) : [];
+  const named = new Set(later.flatMap(({ items }) => items.map(keyOf)));
+  const isCleared = later.some(({ items }) => items.length === 0);
+  const open = (lists.at(-1)?.items ?? []).filter(({ state }) => state !== "done");
+  return [
+    ...(isCleared ? [] : carried.filter((work) => !named.has(keyOf(work)))),
+    ...open.map(({ text, state }): OpenWork => ({ kind, text, isActive: state === "active" || undefined })),
+  ];
+}
+
+function keyOf({ text }: Pick<Todo, "text">): string {
+  return oneLine(text.toLowerCase().replace(/[`"'.]/g, ""));
 }

@@ -1,5 +1,13 @@
 import { printable } from "../../text/text.ts";
-import { CLOSINGS, type Closing, FAILURES, type FailureSign, STOPPED, TRUNCATED, UNFINISHED } from "./signs.ts";
+import {
+  FAILURES,
+  type FailurePattern,
+  STOPPED,
+  SUCCESSES,
+  type SuccessPattern,
+  TRUNCATED,
+  UNFINISHED,
+} from "./signs.ts";
 
 const MAX_LINES = 4000;
 /** What Maven, Turborepo, pnpm and Compose put before another program's lines. */
@@ -12,19 +20,19 @@ const SAYS_NOTHING =
   /^(?:[✓✔√▶] (?!built in|Compiled)|ok \d|PASS(?:ED)? |XFAIL |\(pass\)|--- PASS|# Subtest|=== RUN|std(?:err|out) \| |> |\d+ ?\|(?: |$)|\S+::.* PASSED\b|test .* \.\.\. ok$)/;
 const VAGUE_ERROR = /\b(?:error|fail(?:ed|ure)?|fatal|cannot|not found)\b/i;
 
-export interface Sign extends Omit<FailureSign, "pattern"> {
+export interface FailureMatch extends Omit<FailurePattern, "pattern"> {
   line: string;
 }
 
 export interface CheckOutput {
   /** The signs of failure, the most telling first. */
-  signs: Sign[];
+  signs: FailureMatch[];
   /** The most telling line, and the kind of check that the signs point to. */
-  failure?: Pick<Sign, "line" | "kind">;
+  failure?: Pick<FailureMatch, "line" | "kind">;
   /** The closing lines after which nothing more began or went wrong. */
-  closings: Closing[];
+  closings: SuccessPattern[];
   /** The closing lines that another command's output may follow. */
-  earlierClosings: Closing[];
+  earlierClosings: SuccessPattern[];
   isTruncated: boolean;
   /** For a failure that no row knows. */
   lastResort?: string;
@@ -48,8 +56,8 @@ export function readCheckOutput(output: string): CheckOutput {
   });
   const lastDoubt = all.findLastIndex((line) => UNFINISHED.test(line) || isCut(line));
   const isSound = !lines.some((line) => STOPPED.test(line) || /^Preview \(first /.test(line)) && !lostSummary(lines);
-  const closingsIn = (part: string[]): Closing[] =>
-    isSound ? CLOSINGS.filter(({ pattern }) => part.some((line) => pattern.test(line))) : [];
+  const closingsIn = (part: string[]): SuccessPattern[] =>
+    isSound ? SUCCESSES.filter(({ pattern }) => part.some((line) => pattern.test(line))) : [];
   return {
     signs,
     failure: signs[0] && { line: signs[0].line, kind: signs.find(({ kind }) => kind)?.kind },

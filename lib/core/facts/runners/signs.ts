@@ -1,6 +1,6 @@
 import type { CheckKind } from "./tools.ts";
 
-export interface FailureSign {
+export interface FailurePattern {
   pattern: RegExp;
   kind?: CheckKind;
   /** A runner's own verdict, which counts even against exit status 0. */
@@ -12,7 +12,7 @@ export interface FailureSign {
 }
 
 /** The most telling first: the first row that matches gives the error line. */
-export const FAILURES: FailureSign[] = [
+export const FAILURES: FailurePattern[] = [
   { pattern: /^\S+(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+:/, kind: "types", verdict: true },
   { pattern: /\berror TS\d+:|^\S+\.pyi?:\d+(?::\d+)?(?::| -) error:|^Type error: /, kind: "types" },
   { pattern: /^(?:E {2,})?Assertion(?:Error)?\b.*:|^E {2,}assert /, kind: "test" },
@@ -74,7 +74,7 @@ export const FAILURES: FailureSign[] = [
   { pattern: /^Traceback \(most/, mayBeLogged: true },
 ];
 
-export interface Closing {
+export interface SuccessPattern {
   pattern: RegExp;
   kind: CheckKind;
   /** These runners say all in this one line, so it needs no other to be seen. */
@@ -86,7 +86,7 @@ export interface Closing {
 }
 
 /** A runner's last word on a run that went well. */
-export const CLOSINGS: Closing[] = [
+export const SUCCESSES: SuccessPattern[] = [
   { pattern: /^(?:=+ )?[1-9]\d* passed(?:, \d+ [\w ]+)* in [\d.]+s/, kind: "test", sufficesFor: /^py\.?test$/ },
   { pattern: /^[1-9]\d* passed \([\d.]+(?:m?s|m)\)$/, kind: "test", followsFailures: true },
   { pattern: /^congratulations :\)/, kind: "test", sufficesFor: /^tox$/ },

@@ -1,11 +1,21 @@
 import type { Paths } from "../../text/paths.ts";
 import { option, programName, splitArguments, unwrap } from "./arguments.ts";
 import { printsOwnErrors } from "./effects.ts";
-import type { Invocation, Report, Status } from "./invocation.ts";
+import {
+  changeDirectory,
+  fork,
+  type Invocation,
+  newShell,
+  type Report,
+  reportOf,
+  type Shell,
+  type Status,
+  setOptions,
+  statusIn,
+  storeStatus,
+} from "./invocation.ts";
 import { parseShell, type ShellNode, type SimpleCommand, type Word } from "./parse.ts";
 import { parsePowerShell } from "./powershell.ts";
-import { changeDirectory, fork, newShell, type Shell, setOptions } from "./shell-state.ts";
-import { reportOf, statusIn, storeStatus } from "./statuses.ts";
 
 interface Position extends Pick<Invocation, "conditional" | "inLoop" | "isCaptured" | "requires" | "upstream"> {
   depth: number;

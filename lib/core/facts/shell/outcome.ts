@@ -1,10 +1,12 @@
-import type { CallStep } from "../../record/record.ts";
-import { checkKind } from "../runners/check-commands.ts";
+import type { CallStep, ShellAction } from "../../record/record.ts";
+import { groupBy } from "../../text/group.ts";
+import type { Paths } from "../../text/paths.ts";
 import { readCheckOutput } from "../runners/check-output.ts";
+import { checkKind } from "../runners/tools.ts";
 import { NEVER_FAILS } from "./effects.ts";
-import { complaintsBy } from "./error-lines.ts";
-import type { Invocation, Status } from "./invocation.ts";
-import { reportedStatuses } from "./statuses.ts";
+import { flatten } from "./flatten.ts";
+import { type Invocation, reportedStatuses, type Status } from "./invocation.ts";
+import { posixErrors } from "./powershell-commands.ts";
 
 /** "unknown" ran to its end, but its exit status is not to be had. */
 export type Ending = "succeeded" | "failed" | "unknown" | "running" | "interrupted" | "never ran";
@@ -16,17 +18,17 @@ export interface Run extends Invocation {
   /** One of the commands that may have caused a failure. */
   mayHaveFailed: boolean;
   /** Its own error lines, such as `rm: cannot remove 'x'`. */
-  complaints: string[];
+  errorLines: string[];
 }
 
 interface Evidence {
   output: string;
   exitCode?: number;
-  complaints: Map<Invocation, string[]>;
+  errorLines: Map<Invocation, string[]>;
 }
 
-const PROVEN: Partial<Run> = { ran: "yes", status: "ok", complaints: [] };
-const QUESTIONS = ["test", "[", "grep", "rg", "cmp", "diff", "which", "command", "false"];
+const PROVEN: Partial<Run> = { ran: "yes", status: "ok", errorLines: [] };
+const CONDITION_COMMANDS = ["test", "[", "grep", "rg", "cmp", "diff", "which", "command", "false"];
 const SEARCHES = ["grep", "egrep", "fgrep", "rg"];
 const PASSES_TEXT_ON = ["head", "tail", "cat", "tee", "sed", "awk", "cut", "tr", "sort", "uniq", "wc", "less"];
 /** By `timeout`, Ctrl-C and a closed pipe. */
@@ -39,7 +41,7 @@ export function endingOf({ result, output }: CallStep): Ending {
   if (result.kind === "blocked" || result.kind === "unanswered") return "never ran";
   if (result.kind !== "failed") return result.kind;
   if (result.exitCode !== undefined) return STOPPED[result.exitCode] ?? "failed";
-  // Unless a program is speaking, the error comes from before the shell: a guard, or bad arguments.
+  // Unless a program is matchingTrees, the error comes from before the shell: a guard, or bad arguments.
   const { signs } = readCheckOutput(output);
   if (signs.some(({ kind, verdict }) => kind || verdict) || STATED_STATUS.test(output)) return "failed";
   return !REFUSAL.test(output) && (signs.some((sign) => !sign.mayBeLogged) || output.length > 500)
@@ -49,8 +51,12 @@ export function endingOf({ result, output }: CallStep): Ending {
 
 /** Works out from one exit status and one output which of a script's commands ran, and how they ended. */
 export function judgeRuns(commands: Invocation[], ending: Ending, output: string, exitCode?: number): Run[] {
-  const complaints = complaintsBy(commands, output);
-  const { proven, cleared, suspects, culprits } = weigh(commands, ending, { output, exitCode, complaints });
+  const errorLines = errorLinesByCommand(commands, output);
+  const { proven, cleared, suspects, certainlyFailed } = weighStatuses(commands, ending, {
+    output,
+    exitCode,
+    errorLines,
+  });
   const stoppedIn =
     ending === "interrupted" ? (commands.find((command) => !command.printsOwnErrors) ?? commands[0]) : undefined;
   const runs = new Map<Invocation | undefined, Run>();
@@ -60,14 +66,14 @@ export function judgeRuns(commands: Invocation[], ending: Ending, output: string
 
   for (const [index, command] of commands.entries()) {
     if (command === stoppedIn) rest = "maybe";
-    const own = complaints.get(command) ?? [];
+    const own = errorLines.get(command) ?? [];
     const run: Run = {
       ...command,
       cwd: directoryOf(command, missingFolders),
       ran: least(rest, reached(command, runs.get(command.requires), previous)),
       mayHaveFailed: suspects.has(command),
-      complaints: own,
-      status: statusOf(own.length > 0 || culprits.has(command), cleared.has(command)),
+      errorLines: own,
+      status: statusOf(own.length > 0 || certainlyFailed.has(command), cleared.has(command)),
     };
     // After an `exit` that may have run, the script's status may be that one's.
     if (proven.has(command) && rest === "yes") Object.assign(run, PROVEN);
@@ -81,11 +87,11 @@ export function judgeRuns(commands: Invocation[], ending: Ending, output: string
 }
 
 /** What the script's exit status, and each status that it printed, say about the commands behind them. */
-function weigh(
+function weighStatuses(
   commands: Invocation[],
   ending: Ending,
   evidence: Evidence,
-): Record<"proven" | "cleared" | "suspects" | "culprits", Set<Invocation>> {
+): Record<"proven" | "cleared" | "suspects" | "certainlyFailed", Set<Invocation>> {
   const deciding = commands.filter((command) => command.setsExitCode);
   const reported = reportedStatuses(commands, evidence.output);
   const proven = new Set(
@@ -104,7 +110,7 @@ function weigh(
     proven,
     suspects,
     cleared: new Set(ending === "failed" ? deciding.filter(isCleared) : []),
-    culprits: new Set(failures.filter((group) => group.length === 1).flat()),
+    certainlyFailed: new Set(failures.filter((group) => group.length === 1).flat()),
   };
 }
 
@@ -133,7 +139,9 @@ function reached(command: Invocation, required: Run | undefined, previous: Run |
   if (command.conditional) return previous?.status === "failed" && !previous.conditional ? "yes" : "maybe";
   if (!required || required.status === "ok") return required?.ran ?? "yes";
   // In a loop, a question picks out the items to work on, rather than deciding whether to work at all.
-  return required.mayHaveFailed || (QUESTIONS.includes(required.name) && !command.inLoop) ? "maybe" : required.ran;
+  return required.mayHaveFailed || (CONDITION_COMMANDS.includes(required.name) && !command.inLoop)
+    ? "maybe"
+    : required.ran;
 }
 
 /** The commands behind a failed status that may have caused it. */
@@ -142,7 +150,7 @@ function suspectsIn(status: Status, evidence: Evidence): Invocation[] {
   const fedFilters = new Set(status.flatMap((command) => command.filters).filter((filter) => members.has(filter)));
   const deciding = status.filter((command) => !fedFilters.has(command) || !didItsJob(command, evidence));
   const groups = [
-    deciding.filter((command) => evidence.complaints.has(command)).slice(0, 1),
+    deciding.filter((command) => evidence.errorLines.has(command)).slice(0, 1),
     deciding.filter(
       (command) => !command.printsOwnErrors || (command.hidesErrors && !NEVER_FAILS.includes(command.name)),
     ),
@@ -165,4 +173,83 @@ function didItsJob({ name, args }: Invocation, { output, exitCode = 1 }: Evidenc
   if (options.some((text) => /^-\w*v/.test(text))) return output.trim() !== "";
   const sought = args.find(({ text }) => !/^-|^\d+$/.test(text))?.text.split(/\\?\||[()^$]/) ?? [];
   return !options.some((text) => /^-\w*[qc]/.test(text)) && sought.some((text) => text && output.includes(text));
+}
+
+const MAX_ERROR_LINES = 100;
+const ERROR_LINE = /^(?:\S{0,40}sh: (?:line \d+: |\d+: )?([^:\n]{1,300}): .*|([\w.-]{1,20}): .*|(Can't open .*))$/gm;
+const FROM_GIT = /^(?:fatal:|error: (?:pathspec|patch|corrupt|the following))/;
+
+/** Each command's own error lines, such as `rm: cannot remove 'x'`. */
+export function errorLinesByCommand(commands: Invocation[], output: string): Map<Invocation, string[]> {
+  const errorLines = new Map<Invocation, string[]>();
+  const byName = groupBy(
+    commands.filter((command) => command.printsOwnErrors),
+    (command) => command.name,
+  );
+  let left = MAX_ERROR_LINES;
+  for (const match of output.matchAll(ERROR_LINE)) {
+    const [line, aboutByShell] = match;
+    const named = byName.get(reportingProgram(match)) ?? [];
+    if (named.length === 0 && !aboutByShell) continue;
+    const blamed = [
+      ...named.filter((command) => named.length === 1 || command.args.some((word) => mentions(line, word.text))),
+      ...commands.filter(
+        ({ name, writes }) =>
+          aboutByShell &&
+          (writes.some((word) => word.text === aboutByShell) || (name === aboutByShell && !byName.has(name))),
+      ),
+    ];
+    for (const command of blamed) errorLines.set(command, [...(errorLines.get(command) ?? []), line]);
+    if (--left === 0) break;
+  }
+  return errorLines;
+}
+
+function reportingProgram([line, aboutByShell, program, perl]: RegExpMatchArray): string {
+  if (perl) return "perl";
+  return FROM_GIT.test(line) ? "git" : (program ?? aboutByShell ?? "");
+}
+
+export function mentions(line: string, name: string): boolean {
+  if (!name || name.startsWith("-")) return false;
+  return [" ", "'", "‘", '"', "`"].some((opening) => {
+    const at = line.indexOf(opening + name);
+    return at >= 0 && !/[\w.-]/.test(line.charAt(at + name.length + 1));
+  });
+}
+
+/** Follows a session's scripts, keeping the directory of each shell that outlives its script. */
+export class Shells {
+  private readonly paths: Paths;
+  /** Null after a `cd` that we cannot follow. */
+  private readonly directories = new Map<string | undefined, string | null>();
+  private readonly judged = new Map<ShellAction, Run[]>();
+
+  constructor(paths: Paths) {
+    this.paths = paths;
+  }
+
+  /** What `run` gave for this script. None if it never ran. */
+  runsOf(action: ShellAction): Run[] {
+    return this.judged.get(action) ?? [];
+  }
+
+  run(action: ShellAction, ending: Ending, output: string, exitCode?: number): Run[] {
+    const { script, dialect, cwd, persistentShell } = action;
+    const { paths, directories } = this;
+    const left = directories.get(persistentShell);
+    const start = (cwd && paths.resolve(cwd)) || (left === undefined ? paths.root : left);
+    const commands = flatten(script, start, paths, dialect) ?? [];
+    const runs = judgeRuns(commands, ending, dialect ? posixErrors(output) : output, exitCode);
+    if (persistentShell !== undefined) directories.set(persistentShell, endOf(runs, start));
+    this.judged.set(action, runs);
+    return runs;
+  }
+}
+
+function endOf(runs: Run[], start: string | null): string | null {
+  const last = runs.findLast((run) => run.leavesShellIn !== undefined && run.ran !== "no");
+  if (!last) return start;
+  if (last.status === "failed") return last.cwd;
+  return last.ran === "yes" ? (last.leavesShellIn ?? null) : null;
 }

@@ -2,7 +2,7 @@ import type { ImageContent } from "@earendil-works/pi-ai";
 import type { SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import { entersContext } from "../../../agents/pi/branch.ts";
 import { imagesIn, readTranscript } from "../../../agents/pi/transcript.ts";
-import { runningJobs } from "../../../core/facts/progress/running-jobs.ts";
+import { runningJobs } from "../../../core/facts/progress/jobs.ts";
 import { textsOf } from "../../../core/record/texts.ts";
 import { unfinishedWithImages } from "../../../core/record/turns.ts";
 import { asFields } from "../../../core/text/fields.ts";

@@ -1,4 +1,4 @@
-import type { FailingTest } from "../../../document/sections/checks.ts";
+import type { FailingTest } from "../../document/sections/checks.ts";
 
 /** Reads the failing tests of one runner from an output's lines, none of which is blank. */
 export type TestFormat = (lines: string[]) => FailingTest[];

@@ -4,8 +4,8 @@ import type { Invocation } from "../shell/invocation.ts";
  * How much of a command's output reached the log, from least to most. "lines" is a choice of whole lines, "start" is
  * what `head` kept of an output that it did not cut, and "last lines" an end too short to hold a remark above the summary.
  */
-const VIEWS = ["none", "lines", "start", "last lines", "end", "whole"] as const;
-export type View = (typeof VIEWS)[number];
+const VISIBILITIES = ["none", "lines", "start", "last lines", "end", "whole"] as const;
+export type OutputVisibility = (typeof VISIBILITIES)[number];
 
 const READERS = /^(?:cat|tail|head|[ef]?grep|rg|sed|awk|less|more|bat)$/;
 const LOG_FILE = /\.(?:log|out|txt|tap)$|^\/tmp\//;
@@ -15,16 +15,20 @@ const NOISE =
 /** An agent may trim blank lines from an output's ends. */
 const BLANK_LINES = 3;
 
-export function narrowest(views: View[]): View {
-  return VIEWS.find((view) => views.includes(view)) ?? "whole";
+export function narrowest(views: OutputVisibility[]): OutputVisibility {
+  return VISIBILITIES.find((view) => views.includes(view)) ?? "whole";
 }
 
-export function isAtLeast(view: View, least: View): boolean {
-  return VIEWS.indexOf(view) >= VIEWS.indexOf(least);
+export function isAtLeast(view: OutputVisibility, least: OutputVisibility): boolean {
+  return VISIBILITIES.indexOf(view) >= VISIBILITIES.indexOf(least);
 }
 
 /** `lineCount` is that of the whole script's output, where it is known. */
-export function viewOf(command: Invocation, script: Invocation[], lineCount: number = Infinity): View {
+export function outputVisibility(
+  command: Invocation,
+  script: Invocation[],
+  lineCount: number = Infinity,
+): OutputVisibility {
   if (command.isCaptured) return "none";
   // A group's redirect stands before it, as a command that does nothing.
   const groups = script
@@ -51,28 +55,28 @@ export function viewOf(command: Invocation, script: Invocation[], lineCount: num
   );
   if (readsOthers || !hidden.every(isRead)) return "none";
   const filters = [...command.filters, ...readers.flatMap((reader) => [reader, ...reader.filters])];
-  return narrowest(filters.map((filter) => viewThrough(filter, lineCount)));
+  return narrowest(filters.map((filter) => visibilityThrough(filter, lineCount)));
 }
 
-function viewThrough({ name, args }: Invocation, lineCount: number): View {
+function visibilityThrough({ name, args }: Invocation, lineCount: number): OutputVisibility {
   const words = args.map(({ text }) => text);
   const line = ` ${words.join(" ")}`;
   const count = Number(/ (?:-[nc]? ?|--\w+[= ])(\d+)(?: |$)/.exec(line)?.[1] ?? (/ -\S/.test(line) ? Number.NaN : 10));
   const countsBytes = / (?:-c|--bytes)/.test(line);
   const isUncut = !countsBytes && lineCount + BLANK_LINES < count;
-  if (name === "tail") return isUncut ? "whole" : viewOfTail(count, countsBytes);
+  if (name === "tail") return isUncut ? "whole" : tailVisibility(count, countsBytes);
   if (name === "head" && !countsBytes) return isUncut ? "start" : "lines";
-  if (/^(?:[ef]?grep|rg)$/.test(name)) return viewOfSearch(words);
+  if (/^(?:[ef]?grep|rg)$/.test(name)) return searchVisibility(words);
   return keepsAll(name, words) ? "whole" : "none";
 }
 
-function viewOfTail(count: number, countsBytes: boolean): View {
+function tailVisibility(count: number, countsBytes: boolean): OutputVisibility {
   // Cutting by bytes can take "1 failed," off the front of the closing line.
   if (countsBytes) return count >= 1000 ? "end" : "none";
   return count >= 10 ? "end" : "last lines";
 }
 
-function viewOfSearch(words: string[]): View {
+function searchVisibility(words: string[]): OutputVisibility {
   const options = words.filter((word) => word.startsWith("-")).join(" ");
   if (/(?:^| )-[a-zA-Z]*o|--only/.test(options)) return "none";
   const sought = words.filter((word) => !word.startsWith("-")).flatMap((word) => word.split(/\\?\|/));

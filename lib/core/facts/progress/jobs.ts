@@ -67,3 +67,12 @@ function isNamed(name: string, command: string, clues: string): boolean {
   const parts = name.replace(/[[\]\\^$]/g, "").split(/\.[*+]/);
   return parts.some(Boolean) && parts.every((part) => command.includes(part));
 }
+
+/** The commands that a tool runs in the background. */
+export function runningJobs({ actions, result }: CallStep): OpenWork[] {
+  if (result.kind !== "running") return [];
+  const { jobId: id, endsWithSession } = result;
+  return actions.flatMap((action) =>
+    action.kind === "shell" ? [{ kind: "job", text: action.script, id, endsWithSession }] : [],
+  );
+}
