@@ -1,16 +1,17 @@
 import { type ExtensionAPI, type ExtensionContext, type SessionEntry, VERSION } from "@earendil-works/pi-coding-agent";
+import { VERBS } from "../lib/app/verbs.ts";
 import type { Runtime } from "../lib/hosts/pi/runtime.ts";
-import { registerEntryViews } from "../lib/hosts/pi/startup/entry-views.ts";
-import { watchRequests } from "../lib/hosts/pi/startup/last-request.ts";
-import { askForNewerPi, isTooOld } from "../lib/hosts/pi/startup/too-old.ts";
 import {
+  askForNewerPi,
   completeOptions,
   completeVerbs,
   DESCRIPTIONS,
   FLAGS,
+  isTooOld,
   LOOKS_LIKE_OURS,
-  VERBS,
-} from "../lib/hosts/pi/startup/verbs.ts";
+} from "../lib/hosts/pi/startup/commands.ts";
+import { registerEntryViews } from "../lib/hosts/pi/startup/entry-views.ts";
+import { watchRequests } from "../lib/hosts/pi/startup/last-request.ts";
 
 /** Lets Pi finish starting before the meter and the triggers load. */
 const WAKE_DELAY_MS = 100;

@@ -34,6 +34,8 @@ export interface Host {
   /** Wraps the making of a handoff and `openSession`, so that the host can hold what the user types meanwhile. */
   whileLeaving?<T>(leave: () => Promise<T>): Promise<T>;
   readonly automation?: Automation;
+  /** Logs of this host that are outside its usual folders, such as those of Pi's `--session-dir`. */
+  otherLogs?(): string[];
   /** What the host wants to have again when this handoff is reused. It becomes the checkpoint's `extra`. */
   extraToKeep?(built: HandoffResult): unknown;
 }

@@ -1,4 +1,4 @@
-// What a new session is offered: the handoff that was parked for its directory.
+// What a new session is offered: the handoff that was parked for its directory, or one that nobody took up.
 import { titleOf } from "../core/document/title.ts";
 import { ago } from "../core/text/duration.ts";
 import { messageOf } from "../core/text/errors.ts";
@@ -10,6 +10,8 @@ import type { Dialogs, Host, Result } from "./host.ts";
 /** Stands before a note in the model's context. */
 export const NOTE_INTRO =
   "The user parked this handoff in an earlier session, as background for their message. Where the two differ, the message wins.";
+
+const RECENT = { hours: 24, sessions: 5 };
 
 const CHOICES = {
   use: "Send it along with my message",
@@ -29,6 +31,24 @@ export function announceNote({ cwd, commandName }: NoteHost, willAsk: boolean): 
     newest &&
     `A handoff is waiting in this directory: ${describeNote(newest)}. ${next}; ${commandName("decline")} turns it down.${others}`
   );
+}
+
+/** The line that a new session shows, if the repository has a recent handoff that nobody took up. */
+export function announceOpenWork({ cwd, store, commandName }: NoteHost): string | undefined {
+  const declined = listNotes(cwd).filter(({ state, createdAt }) => state === "declined" && isRecent(createdAt));
+  const declinedIds = declined.map((note) => attempt(() => readNote(note))?.handoffId);
+  const open = store
+    .latest(cwd, RECENT.sessions)
+    .map(({ handoff }) => handoff)
+    .find(({ id, createdAt }) => isRecent(createdAt) && !declinedIds.includes(id) && !store.continuation(id));
+  return (
+    open &&
+    `Nobody has taken up the handoff "${titleOf(open.text, open.goal) ?? open.id}" (${ago(open.createdAt)}). ${commandName("resume")} starts from it.`
+  );
+}
+
+function isRecent(time: number): boolean {
+  return Date.now() - time < RECENT.hours * 3_600_000;
 }
 
 /**

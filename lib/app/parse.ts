@@ -95,7 +95,7 @@ export function refuseClashes(verb: Verb, request: CommandRequest, name: Command
   const { text, last, redo, noModel, model, brief, review } = request;
   if (!verb.makes && (last || redo || noModel || brief || review))
     throw new UserFacingError(
-      `${name(verb.name)} writes no handoff, so ${verb.leaves ? "its only option is --model" : "it has no options"}.`,
+      `${name(verb.name)} ${verb.leaves ? "starts from earlier work, so its only option is --model" : "writes no handoff, so it has no options"}.`,
     );
   if (last && verb.name === "from")
     throw new UserFacingError(

@@ -14,6 +14,7 @@ const HANDLERS: Record<string, () => Promise<Handler>> = {
   continue: async () => (await import("./commands/deliver.ts")).continueWork,
   park: async () => (await import("./commands/deliver.ts")).park,
   save: async () => (await import("./commands/save.ts")).save,
+  resume: async () => (await import("./commands/resume.ts")).resume,
   from: async () => (await import("./commands/from.ts")).from,
   decline: async () => (await import("./notes.ts")).decline,
   pin: async () => (await import("./commands/ledger.ts")).pin,

@@ -1,9 +1,11 @@
 // The settings, which are the same in every host. Pi gives them from its own files; other hosts use `readSettingsFile`.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import envPaths from "env-paths";
 import { messageOf } from "../core/text/errors.ts";
 import { errorCode, fileProblem } from "../system/files.ts";
+import { DEFAULTS } from "./defaults.ts";
 
 export interface Settings {
   idleMinutes: number | "cache";
@@ -36,7 +38,7 @@ export interface SettingSources {
   user?: unknown;
   project?: unknown;
   flags?: { name: string; key: keyof Settings; value: unknown }[];
-  unreadable?: { path: string; cause: string }[];
+  unreadable?: { path: string; cause: string; remedy?: string }[];
 }
 
 interface Rule<T> {
@@ -93,7 +95,7 @@ const RULES: { [K in keyof Settings]: Rule<Settings[K]> } = {
   directory: { fallback: "docs/handoffs", read: matching(/./), accepts: "a folder's path" },
   agentTool: { fallback: false, ...SWITCH },
   digestTokens: {
-    fallback: 24_000,
+    fallback: DEFAULTS.inputTokens,
     read: numberIn(1000, 2_000_000),
     accepts: "a number of tokens from 1000 to 2000000",
   },
@@ -128,10 +130,10 @@ export function loadSettings({ user, project, flags = [], unreadable = [] }: Set
     else for (const [name, value] of Object.entries(section)) take(keyNamed(name), `handoff.${name}`, value, at === 0);
   }
   for (const { name, key, value } of flags) take(key, `--${name} (${key})`, value, false);
-  for (const { path, cause } of unreadable)
+  for (const { path, cause, remedy = "mended it" } of unreadable)
     problems.set(
       path,
-      `${path} cannot be read: ${cause}. It may turn automatic checkpoints off, so none is made until you have mended it.`,
+      `${path} cannot be read: ${cause}. It may turn automatic checkpoints off, so none is made until you have ${remedy}.`,
     );
   return { values: values as unknown as Settings, user: own, problems, isUnreadable: unreadable.length > 0 };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { advance, type ChainConditions, type ChainEvent, initialChain } from "../../lib/hosts/pi/auto/chain.ts";
+import { advance, type ChainConditions, type ChainEvent, initialChain } from "../../lib/app/auto/chain.ts";
 import { Inbox } from "../../lib/hosts/pi/session/inbox.ts";
 
 const conditions = (percent: number | undefined, extra = {}): ChainConditions => ({

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { parseCommand } from "../../lib/hosts/pi/session/parse-command.ts";
-import { completeOptions, completeVerbs } from "../../lib/hosts/pi/startup/verbs.ts";
+import { parseCommand } from "../../lib/app/parse.ts";
+import { completeOptions, completeVerbs } from "../../lib/hosts/pi/startup/commands.ts";
 
 it.each([
   ["", "", {}],

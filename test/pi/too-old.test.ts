@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { expect, it } from "vitest";
-import { askForNewerPi, isTooOld } from "../../lib/hosts/pi/startup/too-old.ts";
+import { askForNewerPi, isTooOld } from "../../lib/hosts/pi/startup/commands.ts";
 import type { Json } from "../support/json.ts";
 
 it("compares versions by their numbers", () => {

@@ -12,18 +12,22 @@ const chain = z.object({
   rootFile: z.optional(z.string()),
   /** The user's original request, then their latest ones. */
   requests: z.array(z.string()),
+  /** The files that this part's handoff lists. */
+  files: z.optional(z.array(z.string())),
 });
 
 /** What we store in a session file, by `customType`. None of it enters the model's context. */
 const SCHEMAS = {
   "handoff-checkpoint": z.object({
     version,
+    /** Its id in the store. */
+    id: z.optional(z.string()),
     text: z.string(),
     /** The Repository section as it stands in `text`. */
     repository: z.string(),
     files: z.number(),
     route: z.enum(["aligned", "digest", "facts"]),
-    trigger: z.enum(["command", "idle", "context", "chain", "agent"]),
+    trigger: z.enum(["command", "idle", "context", "chain", "agent", "compaction"]),
     createdAt: z.number(),
     /** With `goal` and `pins`, what it was made from: it is fresh while all three hold. */
     basis: z.string(),
@@ -79,7 +83,6 @@ const SCHEMAS = {
 export type EntryType = keyof typeof SCHEMAS;
 export type EntryData<T extends EntryType> = z.infer<(typeof SCHEMAS)[T]>;
 export type Checkpoint = EntryData<"handoff-checkpoint">;
-export type Chain = z.infer<typeof chain>;
 export type Stored<T extends EntryType> = EntryData<T> & { at: number };
 
 export function parseEntry<T extends EntryType>(type: T, data: unknown): EntryData<T> | undefined {

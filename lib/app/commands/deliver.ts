@@ -64,12 +64,15 @@ export async function park(host: Host, request: CommandRequest): Promise<Result>
 }
 
 export function continueWork(host: Host, request: CommandRequest): Promise<Result> {
-  return leave(host, request, async () => {
-    const made = await getHandoff(host, { ...request, verb: "continue" });
-    const source = host.session.source();
-    const old = source.logPath ? " The old one is in /resume." : "";
-    return { ...nextSession(made), from: source, notice: `Continuing in a new session: ${made.summary}.${old}` };
-  });
+  return leave(host, request, () => continuation(host, request));
+}
+
+/** The session that goes on with the open one's work. */
+export async function continuation(host: Host, request: CommandRequest): Promise<NextSession> {
+  const made = await getHandoff(host, { ...request, verb: "continue" });
+  const source = host.session.source();
+  const old = source.logPath ? " The old one is in /resume." : "";
+  return { ...nextSession(made), from: source, notice: `Continuing in a new session: ${made.summary}.${old}` };
 }
 
 /** A handoff with a story starts work. One without waits to be read. */
@@ -90,6 +93,7 @@ export function nextSession({
 /** Opens the session that `prepare` describes. In a host that cannot, the user opens it, and a note brings the handoff. */
 export function leave(host: Host, request: CommandRequest, prepare: () => Promise<NextSession>): Promise<Result> {
   const go = async (): Promise<Result> => {
+    request.signal?.throwIfAborted();
     const next = await prepare();
     request.progress?.end();
     if (!host.openSession) return leaveNote(host, next);

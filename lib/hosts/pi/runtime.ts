@@ -1,28 +1,29 @@
 import { randomUUID } from "node:crypto";
 import type { BeforeAgentStartEventResult, ExtensionCommandContext, InputEvent } from "@earendil-works/pi-coding-agent";
 import { arrivalEntry } from "../../agents/pi/entries.ts";
+import { auto } from "../../app/commands/status.ts";
+import type { Automation } from "../../app/host.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
-import { AutoCheckpoints } from "./auto/auto-checkpoints.ts";
+import { registerAgentTool } from "./auto/agent-tool.ts";
 import { ChainDriver } from "./auto/chain-driver.ts";
-import { showMeter } from "./auto/meter-widget.ts";
-import { registerAgentTool } from "./commands/agent-tool.ts";
-import type { CommandHost } from "./commands/command.ts";
-import { Dispatcher } from "./commands/dispatch.ts";
-import { runVerb } from "./commands/handlers.ts";
-import { takesStrayCommand } from "./commands/stray-command.ts";
+import { AutoCheckpoints } from "./auto/checkpoints.ts";
+import { showMeter } from "./auto/meter.ts";
+import { Dispatcher, takesStrayCommand } from "./dispatch.ts";
+import { type PiHost, piHost } from "./host.ts";
 import { Inbox } from "./session/inbox.ts";
 import { Session, type Wiring } from "./session/session.ts";
-import { announceNote, receive, receiveQueued } from "./switch/arrival.ts";
+import { announce, receive, receiveQueued } from "./switch/arrival.ts";
 import { returnToEditor } from "./switch/messages.ts";
 import { recover, recoverTools } from "./switch/recovery.ts";
-import { welcome } from "./switch/take-over.ts";
+import { restoreModel } from "./switch/take-over.ts";
 
 // At module level, because it carries typed messages from one session's runtime to the next.
 const inbox = new Inbox();
 
 /** Everything that lives as long as one session. The extension loads it on first need. */
-export class Runtime implements CommandHost {
+export class Runtime {
   readonly session: Session;
+  readonly host: PiHost;
   readonly chain: ChainDriver;
   readonly checkpoints: AutoCheckpoints;
   readonly dispatcher: Dispatcher;
@@ -32,18 +33,33 @@ export class Runtime implements CommandHost {
   constructor(wiring: Wiring) {
     this.session = new Session(wiring, inbox);
     const { session } = this;
+    const automation: Automation = {
+      idle: () => this.checkpoints.status(),
+      chain: { status: () => this.chain.status(), turn: (on) => this.chain.turn(on) },
+      onPause: (paused) => {
+        if (paused) this.checkpoints.triggers.cancel();
+        if (paused) this.chain.send({ type: "outdated" });
+        session.changed();
+      },
+    };
+    const commandContext = (): Promise<ExtensionCommandContext> => this.commandContext();
+    const isBusy = (): boolean => this.dispatcher.running !== undefined || this.chain.isMoving();
+    const host = piHost(session, automation, commandContext);
+    this.host = host;
     this.chain = new ChainDriver({
       session,
+      host,
+      commandContext,
       isCommandRunning: () => this.dispatcher.running !== undefined,
-      commandContext: () => this.commandContext(),
-      onFailure: () => this.checkpoints.triggers.spendCrossing(session.percent()),
+      onFailure: () => this.checkpoints.triggers.spendCrossing(session.contextUsage()?.percent),
     });
-    this.checkpoints = new AutoCheckpoints({
+    this.checkpoints = new AutoCheckpoints(session, host, isBusy);
+    this.dispatcher = new Dispatcher({
       session,
-      isBusy: () => this.isBusy(),
-      runVerb: (verb, request) => runVerb(this, verb, request),
+      host,
+      isBusy,
+      stopAutomatic: () => this.checkpoints.triggers.cancel(),
     });
-    this.dispatcher = new Dispatcher(this);
   }
 
   async command(input: string, ctx: ExtensionCommandContext): Promise<void> {
@@ -64,13 +80,10 @@ export class Runtime implements CommandHost {
     );
   }
 
-  isBusy(): boolean {
-    return this.dispatcher.running !== undefined || this.chain.isMoving();
-  }
-
   toggleAuto(): void {
     try {
-      this.chain.turn(!this.chain.state.on);
+      const { message } = auto(this.host, { text: this.chain.state.on ? "off" : "on" });
+      if (message) this.session.say(message);
     } catch (error) {
       this.session.report(error);
     }
@@ -78,21 +91,23 @@ export class Runtime implements CommandHost {
 
   async arrive(): Promise<void> {
     const arrival = arrivalEntry(this.session.branch());
-    if (arrival) await welcome(this.session, arrival);
+    if (arrival) await restoreModel(this.session, arrival);
     if (arrival?.chain) this.chain.checkStart();
   }
 
   /** True when the message is held for the next session. */
   async takesInput(event: InputEvent): Promise<boolean> {
     if (event.source !== "extension") this.checkpoints.triggers.userReturned();
-    if (await takesStrayCommand(this, event, (input, ctx) => this.command(input, ctx))) return true;
+    const run = async (input: string): Promise<void> => this.command(input, await this.commandContext());
+    if (await takesStrayCommand(this.session, event, run)) return true;
     if (inbox.intercept(event)) return true;
-    if (event.streamingBehavior && !this.session.closed.aborted) await receiveQueued(this.session, event.text);
+    if (event.streamingBehavior && !this.session.closed.aborted)
+      await receiveQueued(this.session, this.host, event.text);
     return false;
   }
 
   beforeRun(prompt: string | undefined): Promise<BeforeAgentStartEventResult | undefined> {
-    return receive(this.session, prompt);
+    return receive(this.session, this.host, prompt);
   }
 
   close(): void {
@@ -106,14 +121,14 @@ export class Runtime implements CommandHost {
 
 export function start(wiring: Wiring): Runtime {
   const runtime = new Runtime(wiring);
-  const { session } = runtime;
-  for (const problem of session.settingProblems()) session.say(problem, "warning");
+  const { session, host, chain } = runtime;
+  for (const problem of host.settings().problems.values()) session.say(problem, "warning");
   // A session that a switch is opening right now has nothing to recover.
   if (!inbox.isMoving) recoverTools(session);
   if (!session.ctx.hasUI) return runtime;
 
-  showMeter(runtime);
-  if (!inbox.isMoving) recover(session, runtime.chain.state.on);
+  showMeter(session, host, chain);
+  if (!inbox.isMoving) recover(session, chain.state.on);
   session.pi.on("session_tree", () =>
     runtime.dispatcher.running?.abort(
       new UserFacingError("You moved to another branch, so the handoff was stopped. Run the command again."),
@@ -121,8 +136,8 @@ export function start(wiring: Wiring): Runtime {
   );
   if (session.isAttended()) {
     runtime.checkpoints.watch();
-    if (session.settings().agentTool) registerAgentTool(runtime);
-    announceNote(session).catch(() => undefined);
+    if (session.settings().agentTool) registerAgentTool(session, host, chain);
+    announce(session, host);
   }
   return runtime;
 }

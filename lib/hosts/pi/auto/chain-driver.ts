@@ -1,27 +1,30 @@
 import { type ExtensionCommandContext, estimateTokens } from "@earendil-works/pi-coding-agent";
 import { lastContextEntryId } from "../../../agents/pi/branch.ts";
 import { arrivalEntry, storedEntries } from "../../../agents/pi/entries.ts";
-import { messageOf, UserFacingError } from "../../../core/text/errors.ts";
-import { isPaused } from "../session/pause.ts";
-import { showProgress } from "../session/progress.ts";
-import type { Session } from "../session/session.ts";
-import { load } from "../startup/load.ts";
-import { holdMessages, releaseMessages, returnToEditor } from "../switch/messages.ts";
 import {
   advance,
   type ChainConditions,
   type ChainEffect,
   type ChainEvent,
   type ChainState,
+  GO_ON_HERE,
   initialChain,
-} from "./chain.ts";
-import type { NextPart } from "./chain-part.ts";
-import { startsTooFull, stopReasonFor } from "./stop-reasons.ts";
+  stoppedNotice,
+} from "../../../app/auto/chain.ts";
+import { chainConditions, type PartState, startsTooFull, stopReason } from "../../../app/auto/stop-rules.ts";
+import type { Automation, Host } from "../../../app/host.ts";
+import { load } from "../../../app/load.ts";
+import { messageOf, UserFacingError } from "../../../core/text/errors.ts";
+import { isPaused } from "../../../store/store.ts";
+import { showProgress } from "../session/progress.ts";
+import { replyOf } from "../session/replies.ts";
+import type { Session } from "../session/session.ts";
+import { holdMessages, releaseMessages, returnToEditor } from "../switch/messages.ts";
+import type { PreparedPart } from "./chain-part.ts";
 
-const GO_ON_HERE = "The handoff did not take place. Go on with the task where you stopped.";
-
-export interface ChainHost {
+interface Parts {
   session: Session;
+  host: Host;
   isCommandRunning(): boolean;
   commandContext(): Promise<ExtensionCommandContext>;
   onFailure(): void;
@@ -31,18 +34,18 @@ export interface ChainHost {
 export class ChainDriver {
   state: ChainState;
   /** Why the switch last turned itself off. */
-  stopReason?: string;
-  private readonly host: ChainHost;
+  private stopReason?: string;
+  private readonly parts: Parts;
   private readonly session: Session;
   private isWatching: boolean = false;
   private writing?: AbortController;
-  private next?: NextPart;
+  private next?: PreparedPart;
   /** The effects that the end of a step waits for, which is what holds the run. */
   private effects: Promise<unknown> = Promise.resolve();
 
-  constructor(host: ChainHost) {
-    this.host = host;
-    this.session = host.session;
+  constructor(parts: Parts) {
+    this.parts = parts;
+    this.session = parts.session;
     // The switch belongs to the session, not to one branch of it.
     const last = storedEntries("handoff-auto", this.session.ctx.sessionManager.getEntries()).at(-1);
     this.state = initialChain(last?.on === true && this.session.isAttended());
@@ -50,8 +53,9 @@ export class ChainDriver {
     if (this.state.on) this.watch();
   }
 
-  part(): number {
-    return arrivalEntry(this.session.branch())?.chain?.part ?? 1;
+  status(): ReturnType<NonNullable<Automation["chain"]>["status"]> {
+    const part = arrivalEntry(this.session.branch())?.chain?.part ?? 1;
+    return { on: this.state.on, isUnderWay: this.state.stage !== "watching", part, stopReason: this.stopReason };
   }
 
   isMoving(): boolean {
@@ -66,15 +70,6 @@ export class ChainDriver {
       );
     this.watch();
     this.send(on ? { type: "on", conditions: this.conditions(), idle: session.ctx.isIdle() } : { type: "off" });
-    if (this.state.on !== on) return;
-    const when =
-      this.state.stage === "watching"
-        ? `when the context is ${session.settings().autoPercent}% full`
-        : "as soon as the current step is done";
-    const paused = isPaused() ? " Nothing happens while automation is paused: /handoff unpause lifts that." : "";
-    session.say(
-      on ? `Auto handoff is on: the work moves to a fresh session ${when}.${paused}` : "Auto handoff is off.",
-    );
   }
 
   /** In a new part, before the provider has counted anything: the notes and the system prompt may be too much already. */
@@ -93,8 +88,8 @@ export class ChainDriver {
 
   /** One handoff at the next safe point, whatever the switch says. */
   ask(): void {
-    const { stopReason } = this.conditions();
-    if (stopReason) throw new UserFacingError(`No handoff: ${stopReason}. Go on in this session.`);
+    const reason = stopReason(this.parts.host, this.partState());
+    if (reason) throw new UserFacingError(`No handoff: ${reason}. Go on in this session.`);
     this.watch();
     this.send({ type: "ask" });
   }
@@ -136,20 +131,18 @@ export class ChainDriver {
     });
   }
 
+  private partState(): PartState {
+    const branch = this.session.branch();
+    const usage = replyOf(branch.find(replyOf))?.usage;
+    const tokens = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0;
+    const startPercent = (tokens / (this.session.ctx.model?.contextWindow ?? Number.POSITIVE_INFINITY)) * 100;
+    return { link: arrivalEntry(branch)?.chain, startPercent };
+  }
+
   private conditions(): ChainConditions {
-    const { session } = this;
-    const { autoPercent: threshold, maxParts } = session.settings();
-    const contextWindow = session.ctx.model?.contextWindow ?? 0;
-    const stopReason = stopReasonFor({
-      branch: session.branch(),
-      part: this.part(),
-      maxParts,
-      threshold,
-      contextWindow,
-    });
     // A command of ours that waits for the turn is owed its answer here too.
-    const hasQueue = session.ctx.hasPendingMessages() || this.host.isCommandRunning();
-    return { percent: session.percent(), threshold, paused: isPaused(), stopReason, hasQueue };
+    const hasQueue = this.session.ctx.hasPendingMessages() || this.parts.isCommandRunning();
+    return chainConditions(this.parts.host, this.state, this.partState(), hasQueue);
   }
 
   private perform(effect: ChainEffect): Promise<void> | undefined {
@@ -158,11 +151,7 @@ export class ChainDriver {
       case "remember":
         this.stopReason = effect.reason;
         session.store("handoff-auto", { on: effect.on, reason: effect.reason });
-        if (effect.reason)
-          session.say(
-            `Auto handoff stopped and is now off: ${effect.reason}. The work stays in this session.`,
-            "warning",
-          );
+        if (effect.reason) session.say(stoppedNotice(effect.reason), "warning");
         return;
       case "write":
         return this.write();
@@ -196,8 +185,11 @@ export class ChainDriver {
     run?.addEventListener("abort", onEscape);
     const progress = showProgress(session, run ? undefined : onEscape);
     try {
-      const { writeNextPart } = await load(() => import("./chain-part.ts"));
-      const next = await writeNextPart(session, { text: "", trigger: "chain", signal: writing.signal, progress });
+      const { preparePart } = await load(() => import("./chain-part.ts"));
+      const next = await preparePart(session, this.parts.host, {
+        signal: session.untilClosed(writing.signal),
+        progress,
+      });
       writing.signal.throwIfAborted();
       this.next = next;
       const isOutdated = isPaused() || next.basis !== lastContextEntryId(session.branch());
@@ -212,7 +204,7 @@ export class ChainDriver {
 
   private async open(resumeWork: boolean): Promise<void> {
     try {
-      const ctx = await this.host.commandContext();
+      const ctx = await this.parts.commandContext();
       await this.next?.open(ctx, { resumeWork, on: this.state.on });
       [this.state] = advance(this.state, { type: "switched" });
     } catch (error) {
@@ -221,8 +213,8 @@ export class ChainDriver {
   }
 
   private fail(error: unknown): void {
-    this.session.lastError = messageOf(error);
-    if (!this.session.closed.aborted) this.host.onFailure();
+    this.parts.host.session.lastError = messageOf(error);
+    if (!this.session.closed.aborted) this.parts.onFailure();
     this.send({ type: "failed", cause: messageOf(error).replace(/\.$/, "") });
   }
 }

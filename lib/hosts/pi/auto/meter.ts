@@ -1,66 +1,62 @@
-export type Level = "calm" | "yellow" | "orange" | "red" | "darkRed";
+import type { Theme } from "@earendil-works/pi-coding-agent";
+import { rgbColor } from "@earendil-works/pi-tui";
+import { meterState } from "../../../app/auto/checkpoints.ts";
+import { drawMeter, type Level, type Paint } from "../../../app/auto/meter.ts";
+import type { PiHost } from "../host.ts";
+import type { Session } from "../session/session.ts";
+import type { ChainDriver } from "./chain-driver.ts";
 
-export interface MeterState {
-  /** Undefined when usage or the window is unknown. */
-  percent?: number;
-  /** Where the tick stands, while the switch is on. */
-  threshold?: number;
-  auto: "on" | "off" | "paused" | "pending";
-  checkpoint: "ready" | "stale" | "saving" | "none";
-}
+type Rgb = [number, number, number];
 
-export type Paint = (text: string, colour: Level | "muted") => string;
-
-const LEVELS: [from: number, Level][] = [
-  [65, "darkRed"],
-  [40, "red"],
-  [30, "orange"],
-  [20, "yellow"],
-];
-/** At its widest it leaves room for the usual words in 80 columns, so that it does not jump there. */
-const BAR = { widest: 20, narrowest: 5 };
-
-export function levelOf(percent: number): Level {
-  return LEVELS.find(([from]) => percent >= from)?.[1] ?? "calm";
-}
-
-type Wordings = [full: string, short: string];
-
-/** What is off, or not there, gets no words. */
-const AUTO: Record<MeterState["auto"], Wordings> = {
-  off: ["", ""],
-  on: ["auto handoff on", "auto on"],
-  paused: ["automation paused", "paused"],
-  pending: ["handing off", "handing off"],
-};
-const CHECKPOINT: Record<MeterState["checkpoint"], Wordings> = {
-  none: ["", ""],
-  ready: ["checkpoint ready", "checkpoint ready"],
-  stale: ["checkpoint out of date", "checkpoint old"],
-  saving: ["writing the handoff", "writing"],
+const KEY = "handoff-meter";
+const RPC_WIDTH = 72;
+/** Themes have no orange or dark red, and mixing their colours gives mud. */
+const COLOURS: Record<Exclude<Level, "calm">, Record<"dark" | "light", Rgb>> = {
+  yellow: { dark: [235, 205, 60], light: [150, 125, 0] },
+  orange: { dark: [255, 150, 40], light: [205, 95, 0] },
+  red: { dark: [255, 85, 85], light: [215, 25, 25] },
+  darkRed: { dark: [200, 35, 55], light: [125, 0, 15] },
 };
 
-/** What may follow the figure, the longest first. */
-function tailsOf({ percent, auto, checkpoint }: MeterState): string[] {
-  const [[fullAuto, shortAuto], [fullCheckpoint, shortCheckpoint]] = [AUTO[auto], CHECKPOINT[checkpoint]];
-  const dotted = (...words: string[]): string => ["", ...words.filter(Boolean)].join(" · ");
-  const label = percent === undefined ? "" : " of context";
-  return [label + dotted(fullAuto, fullCheckpoint), dotted(shortAuto, shortCheckpoint), dotted(shortAuto)];
+function paintWith(theme: Theme): Paint {
+  return (text, colour) => {
+    if (!text || process.env.NO_COLOR) return text;
+    if (colour === "calm" || colour === "muted") return theme.fg(colour === "calm" ? "accent" : "muted", text);
+    return theme.style(text, { fg: rgbColor(...COLOURS[colour][theme.appearance]), bold: colour === "darkRed" });
+  };
 }
 
-/** One line of at most `width` columns. Every state is told by shapes and words too, not by colour alone. */
-export function drawMeter(state: MeterState, width: number, paint: Paint): string {
-  const { percent, threshold } = state;
-  const usage = percent === undefined ? "context usage unknown" : `${Math.floor(percent)}%`;
-  const barRoom = percent === undefined ? 0 : BAR.narrowest + 1;
-  const tail = tailsOf(state).find((text) => barRoom + usage.length + text.length <= width) ?? "";
-  if (percent === undefined) return paint((usage + tail).slice(0, width), "muted");
+/** Reads usage on events. Drawing only formats what was last read. */
+export function showMeter(session: Session, host: PiHost, chain: ChainDriver): void {
+  const { pi, ctx } = session;
+  let shown = "";
+  const refresh = (): void => {
+    if (!session.settings().meter) return;
+    const state = meterState(host, chain.state, host.session.isLocked);
+    if (JSON.stringify(state) === shown) return;
+    shown = JSON.stringify(state);
+    if (ctx.mode !== "tui") ctx.ui.setWidget(KEY, [drawMeter(state, RPC_WIDTH, (text) => text)]);
+    else
+      ctx.ui.setWidget(KEY, (_tui, theme) => ({
+        render: (width) => [drawMeter(state, width, paintWith(theme))],
+        invalidate: () => undefined,
+      }));
+  };
+  session.onChange = refresh;
+  pi.on("turn_start", refresh);
+  pi.on("agent_settled", refresh);
+  pi.on("model_select", refresh);
+  pi.on("session_compact", refresh);
+  pi.on("session_tree", refresh);
+  pi.on("user_bash", () => refreshAfterCommand(session.branch().length));
+  refresh();
 
-  const cells = Math.min(BAR.widest, width - usage.length - tail.length - 1);
-  const level = levelOf(percent);
-  if (cells < 1) return paint(usage.slice(0, width), level);
-  const filled = Math.min(cells, Math.round((percent / 100) * cells));
-  const tick = threshold === undefined ? -1 : Math.min(cells - 1, Math.floor((threshold / 100) * cells));
-  const bar = Array.from({ length: cells }, (_cell, at) => (at === tick ? "┃" : at < filled ? "█" : "░")).join("");
-  return `${paint(bar.slice(0, filled), level)}${paint(bar.slice(filled), "muted")} ${paint(usage, level)}${paint(tail, "muted")}`;
+  /** Pi has no event for the end of a `!` command, so this looks until its entry is there. */
+  function refreshAfterCommand(entries: number, delay: number = 100): void {
+    setTimeout(() => {
+      if (session.closed.aborted) return;
+      if (session.branch().length !== entries) refresh();
+      else if (delay < 60_000) refreshAfterCommand(entries, delay * 1.3);
+    }, delay).unref();
+  }
 }

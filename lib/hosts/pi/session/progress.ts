@@ -1,5 +1,5 @@
 import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
-import type { Progress } from "../startup/command-request.ts";
+import type { Progress } from "../../../app/host.ts";
 import type { Session } from "./session.ts";
 
 const KEY = "handoff-progress";

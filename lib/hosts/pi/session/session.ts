@@ -1,15 +1,18 @@
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { arrivalEntry, type EntryData, type EntryType, entry } from "../../../agents/pi/entries.ts";
+import { withoutWithheld } from "../../../agents/pi/withheld.ts";
+import type { CommandRequest, ContextUsage, Level, Result } from "../../../app/host.ts";
+import { describeFailure } from "../../../app/run.ts";
+import type { LoadedSettings, Settings } from "../../../app/settings.ts";
 import type { Source } from "../../../core/record/record.ts";
-import { Cancelled, messageOf, UserFacingError } from "../../../core/text/errors.ts";
+import { UserFacingError } from "../../../core/text/errors.ts";
 import { scrubByShape } from "../../../core/text/redact.ts";
 import { printable } from "../../../core/text/text.ts";
 import { writeStdout } from "../../../system/stdout.ts";
-import type { CommandRequest } from "../startup/command-request.ts";
+import { DESCRIPTIONS } from "../startup/commands.ts";
 import type { RequestWatch } from "../startup/last-request.ts";
-import { DESCRIPTIONS } from "../startup/verbs.ts";
 import type { Inbox } from "./inbox.ts";
-import { readSettings, type Settings } from "./settings.ts";
+import { readSettings } from "./settings.ts";
 
 export interface Wiring {
   pi: ExtensionAPI;
@@ -17,17 +20,12 @@ export interface Wiring {
   requests: RequestWatch;
 }
 
-export type Level = "info" | "warning" | "error";
-
 /** The open Pi session as our code sees it. After `closed`, Pi throws at any use of `pi` or `ctx`. */
 export class Session {
   readonly pi: ExtensionAPI;
   readonly ctx: ExtensionContext;
   readonly inbox: Inbox;
   readonly requests: RequestWatch;
-  lastError?: string;
-  /** The handoff that is being written, if any. The next one waits for it. */
-  writing?: Promise<unknown>;
   /** Called when something that the meter shows may have changed. */
   onChange?: () => void;
   private readonly closing = new AbortController();
@@ -51,14 +49,19 @@ export class Session {
     if (!this.closed.aborted) this.onChange?.();
   }
 
-  settings = (): Settings => readSettings(this.pi).settings;
-
-  settingProblems(): string[] {
-    return [...readSettings(this.pi).problems.values()];
+  /** A signal that also ends when the session does. */
+  untilClosed(signal: AbortSignal | undefined): AbortSignal {
+    return signal ? AbortSignal.any([this.closed, signal]) : this.closed;
   }
 
+  loadedSettings = (): LoadedSettings => readSettings(this.pi, this.ctx);
+
+  settings = (): Settings => this.loadedSettings().values;
+
+  /** Without what another extension keeps from the provider. */
   branch(): SessionEntry[] {
-    return this.ctx.sessionManager.getBranch();
+    const { sessionManager } = this.ctx;
+    return withoutWithheld(sessionManager.getBranch(), sessionManager.getEntries());
   }
 
   source(): Source {
@@ -86,13 +89,18 @@ export class Session {
   }
 
   /** Undefined while usage or the window is unknown. */
-  percent(): number | undefined {
-    return this.ctx.getContextUsage()?.percent ?? undefined;
+  contextUsage(): ContextUsage | undefined {
+    const { tokens, percent, contextWindow = 0 } = this.ctx.getContextUsage() ?? {};
+    return tokens == null || percent == null ? undefined : { tokens, percent, contextWindow };
+  }
+
+  isSaved(): boolean {
+    return this.ctx.sessionManager.getSessionFile() !== undefined;
   }
 
   /** Pi does not mark sub-agents. They run unsaved, or in print or JSON mode, and are left alone. */
   isAttended(): boolean {
-    return this.ctx.hasUI && this.ctx.sessionManager.getSessionFile() !== undefined;
+    return this.ctx.hasUI && this.isSaved();
   }
 
   store<T extends EntryType>(type: T, data: Omit<EntryData<T>, "version">): void {
@@ -122,21 +130,28 @@ export class Session {
   }
 
   /** A command's result, as opposed to a remark about it. */
-  async print(result: string): Promise<void> {
+  private async print(result: string): Promise<void> {
     const text = printable(result);
     if (this.ctx.hasUI) this.ctx.ui.notify(text, "info");
     else await writeStdout(`${this.ctx.mode === "json" ? JSON.stringify({ type: "handoff", text }) : text}\n`);
   }
 
+  async show({ output, message, failure }: Result): Promise<void> {
+    if (this.closed.aborted) return;
+    if (output) await this.print(output);
+    if (message) this.say(message);
+    if (failure) throw new UserFacingError(failure);
+  }
+
   /** The one place where an outcome other than success becomes a notice. */
   report(error: unknown): void {
     if (this.closed.aborted) return;
-    if (error instanceof Cancelled) {
-      this.say(`Handoff cancelled. ${error.message}`.trim());
-      return;
-    }
-    const unexpected = `The handoff failed: ${messageOf(error)}. Your session is unchanged; try again, or with --no-model.`;
-    this.say(error instanceof UserFacingError ? error.message : unexpected, "error");
-    if (!this.ctx.hasUI) process.exitCode = 1;
+    const { text, level } = describeFailure(error);
+    this.say(text, level);
+    if (level === "error" && !this.ctx.hasUI) process.exitCode = 1;
   }
+}
+
+export function toolResult(text: string): { content: [{ type: "text"; text: string }]; details: undefined } {
+  return { content: [{ type: "text", text }], details: undefined };
 }

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type EntryData, storedEntries } from "../../../agents/pi/entries.ts";
+import { Cancelled } from "../../../core/text/errors.ts";
 import { scrubberFor } from "../../../core/text/redact.ts";
 import { clipEnd, oneLine } from "../../../core/text/text.ts";
 import type { HeldMessage, Inbox } from "../session/inbox.ts";
 import type { Session } from "../session/session.ts";
-import { clearPending, markPending, pendingNow } from "./pending.ts";
 
 const POLL_MS = 5;
 const START_DEADLINE_MS = 10_000;
@@ -90,4 +91,41 @@ export function returnToEditor(session: Session): void {
   if (texts.length === 0 || session.closed.aborted) return;
   session.store("handoff-unsent", { messages: texts.map(scrubberFor(texts)) });
   putInEditor(session.ctx, texts);
+}
+
+/** What a switch that is under way leaves in the session file, in case Pi is killed. The latest entry counts. */
+export type Pending = Omit<EntryData<"handoff-pending">, "version">;
+
+export function pendingSwitch(session: Session): (Pending & { at: number }) | undefined {
+  const last = storedEntries("handoff-pending", session.branch()).at(-1);
+  return last && (last.chain || last.messages.length > 0) ? last : undefined;
+}
+
+export function pendingNow({ inbox }: Session, chain: Pending["chain"]): Pending {
+  const texts = inbox.texts();
+  return { messages: texts.map(scrubberFor(texts)), chain };
+}
+
+export function markPending(session: Session, pending: Pending): void {
+  try {
+    session.store("handoff-pending", pending);
+  } catch {
+    // A session file that cannot be written must not stop the switch.
+  }
+}
+
+export function clearPending(session: Session): void {
+  if (!session.closed.aborted && pendingSwitch(session)) markPending(session, { messages: [] });
+}
+
+/** What the user types while `leave` runs moves along with the work, or comes back if the session stays. */
+export async function holdingMessages<T>(session: Session, leave: () => Promise<T>): Promise<T> {
+  holdMessages(session);
+  try {
+    return await leave();
+  } catch (error) {
+    if (error instanceof Cancelled) returnToEditor(session);
+    else if (!session.closed.aborted) void releaseMessages(session);
+    throw error;
+  }
 }

@@ -1,9 +1,9 @@
 import { Type } from "typebox";
+import { load } from "../../../app/load.ts";
 import { RECALL_TOOL } from "../../../core/record/calls.ts";
 import type { Session } from "../session/session.ts";
-import { toolResult } from "../session/tool-result.ts";
-import { load } from "../startup/load.ts";
-import { wasNarrowed } from "./rights.ts";
+import { toolResult } from "../session/session.ts";
+import { wasNarrowed } from "./permissions.ts";
 
 /** Registered only in a session that a handoff came into, so that no other pays for it. */
 export function activateRecall(session: Session): void {

@@ -5,10 +5,9 @@ import { messageIn } from "../../../agents/pi/log.ts";
 import { isPlanState } from "../../../agents/pi/plan-mode.ts";
 import { contentText } from "../../../core/text/fields.ts";
 import type { Session } from "../session/session.ts";
-import { putInEditor } from "./messages.ts";
-import { clearPending, type Pending, pendingSwitch } from "./pending.ts";
-import { adoptTools, narrowingNotice } from "./rights.ts";
-import { welcome } from "./take-over.ts";
+import { clearPending, type Pending, pendingSwitch, putInEditor } from "./messages.ts";
+import { adoptTools, narrowingNotice } from "./permissions.ts";
+import { restoreModel } from "./take-over.ts";
 
 /** In a session that is opened again: picks up what an exit or a kill cut short. */
 export function recover(session: Session, isAutoOn: boolean): void {
@@ -39,7 +38,7 @@ function recoverSwitch(session: Session, isAutoOn: boolean): void {
   if (messages.length > 0) session.store("handoff-unsent", { messages });
   clearPending(session);
   const arrival = arrivalEntry(branch);
-  if (arrival && pending.chain === "arriving") welcome(session, arrival).catch((error) => session.report(error));
+  if (arrival && pending.chain === "arriving") restoreModel(session, arrival).catch((error) => session.report(error));
   if (pending.chain) session.say(chainNotice(pending, arrival?.chain?.part ?? 1, isAutoOn), "warning");
 }
 

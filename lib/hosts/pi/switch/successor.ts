@@ -1,14 +1,25 @@
 import { basename } from "node:path";
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
-import type { ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
-import { type Chain, entry } from "../../../agents/pi/entries.ts";
+import type { ExtensionCommandContext, SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
+import { entersContext } from "../../../agents/pi/branch.ts";
+import { arrivalEntry, entry } from "../../../agents/pi/entries.ts";
+import { imagesIn, readTranscript } from "../../../agents/pi/transcript.ts";
+import { requestRecord } from "../../../app/auto/next-part.ts";
+import type { ChainLink } from "../../../app/auto/stop-rules.ts";
+import type { NextSession } from "../../../app/host.ts";
+import { load } from "../../../app/load.ts";
+import { runningJobs } from "../../../core/facts/progress/running-jobs.ts";
+import { unfinishedWithImages } from "../../../core/record/requests.ts";
+import { textsOf } from "../../../core/record/texts.ts";
 import { messageOf, UserFacingError } from "../../../core/text/errors.ts";
+import { asFields } from "../../../core/text/fields.ts";
+import { scrubberFor } from "../../../core/text/redact.ts";
+import { clipMiddle, oneLine, plural } from "../../../core/text/text.ts";
+import { findModel } from "../model/find-model.ts";
 import type { Session } from "../session/session.ts";
-import { load } from "../startup/load.ts";
-import { type Belongings, belongingsOf, carryCommands, endedJobsNotice } from "./belongings.ts";
-import { nameSession } from "./names.ts";
-import { markPending, pendingNow } from "./pending.ts";
-import { carryPlanMode, narrowedBy, type Rights, rightsOf } from "./rights.ts";
+import { markPending, pendingNow } from "./messages.ts";
+import { nameSession, successorName, usersName } from "./names.ts";
+import { carryPlanMode, currentPermissions, narrowedBy, type ToolPermissions } from "./permissions.ts";
 import { type Start, takeOver } from "./take-over.ts";
 
 export interface Successor {
@@ -21,7 +32,7 @@ export interface Successor {
   isOurName?: boolean;
   /** Takes over in place of this session's model. */
   model?: Model<Api>;
-  chain?: Chain;
+  chain?: ChainLink;
   requests?: string[];
   /** How many entries the branch had when the handoff was begun. The user's later `!` commands move along. */
   seen?: number;
@@ -34,6 +45,29 @@ export interface Successor {
   onLeave?(): void;
 }
 
+/** How Pi opens the session that the app asks for. `seen` is the number of entries when the handoff was begun. */
+export function successorFor(session: Session, next: NextSession, seen: number): Successor {
+  const { ctx } = session;
+  const { text, goal, from, readFirst, warnings } = next;
+  if (readFirst && !ctx.hasUI)
+    throw new UserFacingError(`${readFirst.refusal}, and print mode has no editor. Run this in interactive Pi.`);
+  const isOwnWork = from?.id === ctx.sessionManager.getSessionId();
+  const branch = session.branch();
+  const arrival = arrivalEntry(branch);
+  const carried = arrival?.chain?.requests ?? arrival?.requests;
+  return {
+    from: from?.id,
+    log: isOwnWork ? undefined : from?.logPath,
+    parentFile: from?.agent === "pi" ? from.logPath : undefined,
+    ...successorName(isOwnWork ? usersName(session) : from?.name, text, goal),
+    ...(isOwnWork && { seen, requests: requestRecord(readTranscript(branch), carried, goal) }),
+    model: next.model ? findModel(ctx, next.model) : undefined,
+    start: { kind: readFirst ? "editor" : "prompt", text },
+    notice: readFirst?.notice ?? next.notice,
+    warnings,
+  };
+}
+
 /** Replaces the session. Throws only while the user is still in the old one. */
 export async function openSuccessor(session: Session, ctx: ExtensionCommandContext, planned: Successor): Promise<void> {
   const { withWorkingModel } = await load(() => import("../model/outages.ts"));
@@ -41,10 +75,10 @@ export async function openSuccessor(session: Session, ctx: ExtensionCommandConte
   const { pi, inbox } = session;
   const { from, parentFile, start, notice, prepare } = successor;
   const isOwnWork = from === ctx.sessionManager.getSessionId();
-  const rights = isOwnWork ? rightsOf(session) : await rightsForOtherWork(session, successor);
-  const own = belongingsOf(session.branch());
-  const belongings = isOwnWork ? own : { images: [], endedJobs: [] };
-  const setUp = setupFor(session, successor, rights, belongings);
+  const permissions = isOwnWork ? currentPermissions(session) : await permissionsForOtherWork(session, successor);
+  const own = attachmentsIn(session.branch());
+  const attachments = isOwnWork ? own : { images: [], endedJobs: [] };
+  const setUp = setupFor(session, successor, permissions, attachments);
   const warnings = [
     ...(successor.warnings ?? []),
     ...(own.endedJobs.length > 0 ? [endedJobsNotice(own.endedJobs)] : []),
@@ -66,7 +100,7 @@ export async function openSuccessor(session: Session, ctx: ExtensionCommandConte
         );
       },
       withSession: (next) =>
-        takeOver(next, { inbox, start, notice, warnings, obstacle, images: prepare ? [] : belongings.images }).catch(
+        takeOver(next, { inbox, start, notice, warnings, obstacle, images: prepare ? [] : attachments.images }).catch(
           () => {
             // The new session has itself been closed, so there is nobody left to tell.
           },
@@ -82,27 +116,35 @@ export async function openSuccessor(session: Session, ctx: ExtensionCommandConte
   }
 }
 
-async function rightsForOtherWork(session: Session, successor: Successor): Promise<Rights> {
+async function permissionsForOtherWork(session: Session, successor: Successor): Promise<ToolPermissions> {
   const { readEarlier } = await load(() => import("./earlier-sessions.ts"));
-  return narrowedBy((await readEarlier(session.ctx, successor, "pi"))?.branch ?? [], rightsOf(session));
+  return narrowedBy((await readEarlier(session.ctx, successor, "pi"))?.branch ?? [], currentPermissions(session));
 }
 
 /** Reads all that it needs of the old session now, since that is closed when the new one is set up. */
 function setupFor(
   session: Session,
   { from, log, chain, requests, seen, prepare, ...successor }: Successor,
-  rights: Rights,
-  { images, endedJobs }: Belongings,
+  permissions: ToolPermissions,
+  { images, endedJobs }: SessionAttachments,
 ): (next: SessionManager) => Promise<string | undefined> {
   const chosen = successor.model ?? session.ctx.model;
   const model = chosen && chosen.provider !== "unknown" ? { provider: chosen.provider, id: chosen.id } : undefined;
   const thinkingLevel = session.pi.getThinkingLevel();
-  const arrival = entry("handoff-arrival", { from, log, model, thinkingLevel, chain, requests, tools: rights.tools });
+  const arrival = entry("handoff-arrival", {
+    from,
+    log,
+    model,
+    thinkingLevel,
+    chain,
+    requests,
+    tools: permissions.tools,
+  });
   const late = seen === undefined ? [] : session.branch().slice(seen);
   return async (next) => {
     next.appendCustomEntry(...arrival);
     nameSession(next, successor);
-    carryPlanMode(rights, next);
+    carryPlanMode(permissions, next);
     const pending = pendingNow(session, chain && "arriving");
     if (chain || pending.messages.length > 0) next.appendCustomEntry(...entry("handoff-pending", pending));
     const obstacle = await prepare?.(next, images);
@@ -122,5 +164,40 @@ function leave(session: Session, { from, parentFile, name, chain, onLeave }: Suc
     onLeave?.();
   } catch {
     // The old session's file cannot be written, which the user was told when the handoff was made.
+  }
+}
+
+/** What a session holds that no handoff's text can. */
+interface SessionAttachments {
+  /** Those of the request that is not yet answered. */
+  images: ImageContent[];
+  /** The commands of the jobs that closing the session ends. */
+  endedJobs: string[];
+}
+
+function attachmentsIn(branch: SessionEntry[]): SessionAttachments {
+  const steps = readTranscript(branch);
+  const blocks = unfinishedWithImages(steps).flatMap(({ at }) =>
+    imagesIn(asFields(asFields(branch[at]).message ?? branch[at])),
+  );
+  const jobs = steps.flatMap((step) => (step.kind === "call" ? runningJobs(step) : []));
+  const ended = jobs.filter(({ endsWithSession }) => endsWithSession).map(({ text }) => text);
+  const scrub = scrubberFor(ended.length > 0 ? textsOf(steps) : []);
+  return {
+    images: blocks as unknown as ImageContent[],
+    endedJobs: ended.map((command) => clipMiddle(oneLine(scrub(command)), 300)),
+  };
+}
+
+function endedJobsNotice(commands: string[]): string {
+  const opening = `Closing the previous session ended ${plural(commands.length, "background job")}. Start again what is still needed:`;
+  return [opening, ...commands.map((command) => `- ${command}`)].join("\n");
+}
+
+/** The `!` commands that the user ran while the handoff was being written. */
+function carryCommands(late: SessionEntry[], next: SessionManager): void {
+  for (const typed of late) {
+    if (typed.type === "message" && typed.message.role === "bashExecution" && entersContext(typed))
+      next.appendMessage(typed.message);
   }
 }

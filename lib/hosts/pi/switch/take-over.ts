@@ -6,9 +6,8 @@ import { UserFacingError } from "../../../core/text/errors.ts";
 import { plural } from "../../../core/text/text.ts";
 import type { Inbox } from "../session/inbox.ts";
 import type { Session } from "../session/session.ts";
-import { deliver, type Opening, putInEditor, returnToEditor, type Sender } from "./messages.ts";
-import { clearPending } from "./pending.ts";
-import { adoptTools, narrowingNotice } from "./rights.ts";
+import { clearPending, deliver, type Opening, putInEditor, returnToEditor, type Sender } from "./messages.ts";
+import { adoptTools, narrowingNotice } from "./permissions.ts";
 
 export type Start = Opening | { kind: "editor"; text: string } | { kind: "wait" };
 
@@ -28,7 +27,10 @@ type NewContext = ExtensionCommandContext & Sender;
 let arrived: Session | undefined;
 
 /** In the new session: Pi starts it with the default model, so the old session's is put back. */
-export async function welcome(session: Session, { model, thinkingLevel }: EntryData<"handoff-arrival">): Promise<void> {
+export async function restoreModel(
+  session: Session,
+  { model, thinkingLevel }: EntryData<"handoff-arrival">,
+): Promise<void> {
   const { pi, ctx } = session;
   arrived = session;
   if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
