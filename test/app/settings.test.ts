@@ -6,7 +6,10 @@ import { loadSettings, readSettingsFile } from "../../lib/app/settings.ts";
 
 function parse(project: unknown, flags: { idleMinutes?: string; checkpointPercent?: string } = {}) {
   const keys = ["idleMinutes", "checkpointPercent"] as const;
-  const { values, problems } = loadSettings({ project, flags: keys.map((key) => ({ name: key, key, value: flags[key] })) });
+  const { values, problems } = loadSettings({
+    project,
+    flags: keys.map((key) => ({ name: key, key, value: flags[key] })),
+  });
   return { settings: values, problems };
 }
 

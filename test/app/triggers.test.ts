@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { idleDueAt, Triggers } from "../../lib/app/auto/triggers.ts";
 import type { CacheLife } from "../../lib/app/auto/triggers.ts";
+import { idleDueAt, Triggers } from "../../lib/app/auto/triggers.ts";
 
 const MINUTE = 60_000;
 

@@ -1,13 +1,13 @@
 // Pi as a host of the app. What is heavy loads when a verb first needs it.
 import { join } from "node:path";
-import { scanHandoffs } from "../../agents/pi/handoffs.ts";
-import { attempt, isWithin, namesIn } from "../../system/files.ts";
 import type { Api, Model, Usage } from "@earendil-works/pi-ai";
 import { type ExtensionCommandContext, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { scanHandoffs } from "../../agents/pi/handoffs.ts";
 import type { Automation, Dialogs, Host, Row, StoryWriter } from "../../app/host.ts";
 import { load } from "../../app/load.ts";
 import { slashCommand } from "../../app/verbs.ts";
 import { Store } from "../../store/store.ts";
+import { attempt, isWithin, namesIn } from "../../system/files.ts";
 import { configuredModel } from "./model/configured-model.ts";
 import { findModel, isSameModel, modelName, sessionModel } from "./model/find-model.ts";
 import type { Session } from "./session/session.ts";
