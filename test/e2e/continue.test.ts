@@ -166,7 +166,8 @@ describe("on arrival", () => {
     const { stdout: copied } = await box.print("/handoff:copy", ...box.session(smallSession()));
     const pi = new Rpc(box);
     await pi.turn(copied);
-    expect([pi.notices, box.model.turns[0]?.items.length]).toEqual([[], 2]);
+    const untaken = expect.stringMatching(/^Nobody has taken up the handoff "Add CSV export.*\/handoff resume/);
+    expect([pi.notices.splice(0), box.model.turns[0]?.items.length]).toEqual([[untaken], 2]);
 
     box.git("checkout", "-b", "other");
     box.git("rm", "src/parser.ts");
@@ -193,7 +194,7 @@ describe("on arrival", () => {
     turn.resolve("Done.");
     await until(() => pi.settled);
     expect(box.model.turns.map(({ text }) => text.includes("1 listed file gone"))).toEqual([false, true]);
-    expect(pi.notices).toEqual([expect.stringContaining("1 listed file gone")]);
+    expect(pi.notices.at(-1)).toContain("1 listed file gone");
   });
 
   it("offers recall along the chain, redacted and without hidden text, and only after a handoff", async () => {

@@ -52,7 +52,7 @@ it.each([
 
 it.each([
   ["contnue", /Did you mean \/handoff continue\?/],
-  ["cpoy --no-model", /Did you mean \/handoff copy\?/],
+  ["cpoy --no-model", /Did you mean \/handoff:copy\?/],
   ["stat", /Did you mean \/handoff status\?/],
   ["list", /Did you mean \/handoff resume\?/],
   ["copy fix it --no-modle", /Did you mean --no-model\?/],

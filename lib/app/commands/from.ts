@@ -1,7 +1,7 @@
 // `from`: takes over another session, of any agent, from its log.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { AGENTS, agentNamed, READERS } from "../../agents/agents.ts";
+import { AGENT_TABLE, AGENTS, agentNamed } from "../../agents/agents.ts";
 import { findLog, type LogInfo, listLogs, noSessionMessage } from "../../agents/find.ts";
 import { scanHandoffs } from "../../agents/pi/handoffs.ts";
 import { readLog } from "../../agents/read.ts";
@@ -29,7 +29,7 @@ export async function from(host: Host, request: CommandRequest): Promise<Result>
   refuseReviewWithoutEditor(host, request);
   const { source, goal } = splitSource(request.text, host.cwd, host.commandName);
   const log = await aside(request, () => chooseLog(host, source, goal));
-  const whose = `${READERS[log.agent].label} session "${log.title}" (${ago(log.modified)})`;
+  const whose = `${AGENT_TABLE[log.agent].label} session "${log.title}" (${ago(log.modified)})`;
   return leave(host, request, () => takeOver(host, log.path, whose, { ...request, text: goal }));
 }
 
@@ -78,7 +78,7 @@ export function splitSource(
   // Every short word is one slip away from "pi".
   const meant = nearest(
     source,
-    AGENTS.map((agent) => READERS[agent].name).filter((name) => name.length > 2),
+    AGENTS.map((agent) => AGENT_TABLE[agent].name).filter((name) => name.length > 2),
   );
   if (meant && !goal)
     throw new UserFacingError(`There is no agent "${source}". Did you mean ${name("from")} ${meant}?`);
@@ -92,13 +92,13 @@ async function chooseLog(host: Host, source: string | undefined, goal: string): 
   const items = await listLogs({ directory: cwd, limit: MAX_LOGS, except: open });
   if (items.length === 0) throw new UserFacingError(noSessionMessage(cwd));
   const purpose = goal && `, with the goal "${clipEnd(oneLine(goal), 36)}"`;
-  const names = AGENTS.map((agent) => READERS[agent].name).join("|");
+  const names = AGENTS.map((agent) => AGENT_TABLE[agent].name).join("|");
   return pick(host, {
     question: `Take over which session${purpose}?`,
     items,
     row: ({ title, modified, agent, path }) => ({
       title,
-      columns: [shortAgo(modified), READERS[agent].label],
+      columns: [shortAgo(modified), AGENT_TABLE[agent].label],
       place: path,
       preview: "",
     }),

@@ -14,12 +14,12 @@ import type {
 } from "@earendil-works/pi-ai";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
 import { DEFAULTS } from "../../../app/defaults.ts";
+import type { Progress } from "../../../app/host.ts";
 import { Deadline, LONGEST_TIMER_MS } from "../../../app/waiting.ts";
 import type { Answer } from "../../../core/story/attempts.ts";
 import { type ModelRequest, REPLY_TOKENS, RESERVED_TOKENS } from "../../../core/story/requests.ts";
 import { contentText } from "../../../core/text/fields.ts";
 import { plural } from "../../../core/text/text.ts";
-import type { Progress } from "../startup/command-request.ts";
 import type { CachedPrefix } from "./cached-request.ts";
 import { type ModelSession, modelName } from "./models.ts";
 import { noteAnswer, pendingWait } from "./outages.ts";

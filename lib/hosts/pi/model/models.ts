@@ -1,9 +1,9 @@
 // Finds the model that the user named, on the command line or in a setting.
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { LoadedSettings } from "../../../app/settings.ts";
 import { UserFacingError } from "../../../core/text/errors.ts";
 import { clipEnd } from "../../../core/text/text.ts";
-import { readUserSettings } from "../session/settings.ts";
 import type { RequestWatch } from "../startup/last-request.ts";
 
 /** What this folder needs of the open session. It must stay the same object while the session lasts. */
@@ -14,6 +14,7 @@ export interface ModelSession {
   /** Once it is aborted, Pi throws at any use of `pi` or `ctx`. */
   readonly closed: AbortSignal;
   settings(): { digestTokens: number; timeoutSeconds?: number; writerModel?: string; fallbackModel?: string };
+  loadedSettings(): Pick<LoadedSettings, "user">;
   say(message: string, level?: "info" | "warning"): void;
 }
 
@@ -87,7 +88,7 @@ export interface ConfiguredModel {
 
 /** The model that a setting names. A project's settings may choose only among those of the session's provider. */
 export function configuredModel(session: ModelSession, key: "writerModel" | "fallbackModel"): ConfiguredModel {
-  const [merged, own] = [session.settings()[key], readUserSettings(session.pi)[key]];
+  const [merged, own] = [session.settings()[key], session.loadedSettings().user[key]];
   const found = lookUp(session, key, merged);
   if (merged === own || (found.model && found.model.provider === session.ctx.model?.provider)) return found;
 

@@ -1,10 +1,10 @@
 // Remembers which models have just failed, and offers the user the others.
 import type { Api, Model } from "@earendil-works/pi-ai";
+import type { CommandRequest } from "../../../app/host.ts";
 import type { Answer, Fault } from "../../../core/story/attempts.ts";
 import { groupBy } from "../../../core/text/group.ts";
 import { printable } from "../../../core/text/text.ts";
 import { replyOf } from "../session/replies.ts";
-import type { CommandRequest } from "../startup/command-request.ts";
 import { isSameModel, type ModelSession, modelName, sessionModel } from "./models.ts";
 import { type ProviderError, readProviderError } from "./provider-error.ts";
 

@@ -6,7 +6,7 @@ import {
   getAgentDir,
   SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { type LoadedSettings, loadSettings, type SettingSources, type Settings } from "../../../app/settings.ts";
+import { type LoadedSettings, loadSettings, type SettingSources } from "../../../app/settings.ts";
 import { asFields } from "../../../core/text/fields.ts";
 import { FLAGS } from "../startup/commands.ts";
 
@@ -18,11 +18,6 @@ export function readSettings(pi: ExtensionAPI, ctx: ExtensionContext): LoadedSet
   const flags = FLAGS.map(({ name, key }) => ({ name, key, value: pi.getFlag(name) }));
   // Pi has merged the project's settings over the user's, and has left out those of an untrusted project.
   return loadSettings({ ...files.get(pi), project: asFields(pi.getSettings()).handoff, flags });
-}
-
-/** What the user's own file sets. `readSettings` has run before any model is asked. */
-export function readUserSettings(pi: ExtensionAPI): Partial<Settings> {
-  return loadSettings({ user: files.get(pi)?.user }).user;
 }
 
 function readFiles(ctx: ExtensionContext): SettingSources {

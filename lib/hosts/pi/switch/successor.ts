@@ -10,10 +10,9 @@ import type { NextSession } from "../../../app/host.ts";
 import { load } from "../../../app/load.ts";
 import { runningJobs } from "../../../core/facts/progress/running-jobs.ts";
 import { unfinishedWithImages } from "../../../core/record/requests.ts";
-import { textsOf } from "../../../core/record/texts.ts";
+import { sessionScrubber } from "../../../core/record/texts.ts";
 import { messageOf, UserFacingError } from "../../../core/text/errors.ts";
 import { asFields } from "../../../core/text/fields.ts";
-import { scrubberFor } from "../../../core/text/redact.ts";
 import { clipMiddle, oneLine, plural } from "../../../core/text/text.ts";
 import { findModel } from "../model/find-model.ts";
 import type { Session } from "../session/session.ts";
@@ -182,7 +181,7 @@ function attachmentsIn(branch: SessionEntry[]): SessionAttachments {
   );
   const jobs = steps.flatMap((step) => (step.kind === "call" ? runningJobs(step) : []));
   const ended = jobs.filter(({ endsWithSession }) => endsWithSession).map(({ text }) => text);
-  const scrub = scrubberFor(ended.length > 0 ? textsOf(steps) : []);
+  const scrub = sessionScrubber(ended.length > 0 ? steps : []);
   return {
     images: blocks as unknown as ImageContent[],
     endedJobs: ended.map((command) => clipMiddle(oneLine(scrub(command)), 300)),

@@ -1,1 +1,0 @@
-export type { CommandRequest, Progress, RunningRequest } from "../../../app/host.ts";
