@@ -1,11 +1,15 @@
 import { resolve } from "node:path";
 import { findLog } from "../agents/find.ts";
 import { readLog } from "../agents/read.ts";
-import { buildHandoff } from "../core/pipeline/build-handoff.ts";
+import { readStored } from "../core/document/read.ts";
+import type { ReadHandoff } from "../core/document/types.ts";
+import { buildHandoff, type HandoffResult } from "../core/pipeline/build-handoff.ts";
 import type { SessionRecord } from "../core/record/record.ts";
+import { Store } from "../store/store.ts";
 import { openDisk } from "../system/disk.ts";
 import { expectedRange } from "./defaults.ts";
 import type { Handoff, HandoffOptions, ReadOptions, Session } from "./library-types.ts";
+import { withStored } from "./stored-session.ts";
 import { writeStory } from "./write-story.ts";
 
 /** Kept out of sight: a record is unredacted, and its shape is no promise. */
@@ -40,19 +44,42 @@ export async function makeHandoff(session: Session, options: HandoffOptions = {}
     const expected = expectedRange(option, options[option]);
     if (expected) throw new RangeError(`${option} must be ${expected}.`);
   }
-  const { text, handoff, draft, warnings } = await buildHandoff({
-    record,
+  const remarks: string[] = [];
+  // The store is only read: for what earlier handoffs left out of their text, and for the session's pins.
+  const store = new Store((remark) => remarks.push(remark));
+  const built = await buildHandoff({
+    record: withStored(record, store.pins(record.source)),
     disk: openDisk(record.source, record.source.directory),
+    lookup: store,
     goal: options.goal?.trim() ?? "",
     brief: options.brief === true,
     writeStory: (storyInput) => writeStory(storyInput, options),
   });
+  return { text: built.text, ...factsOf(built), warnings: [...built.warnings, ...remarks] };
+}
+
+export type HandoffFacts = Omit<Handoff, "text">;
+
+/** What the library and `--json` give beside the text. */
+export function factsOf({ handoff, draft, warnings }: HandoffResult): HandoffFacts {
+  const story = draft.kind === "failed" ? { kind: draft.kind, cause: draft.cause } : { kind: draft.kind };
+  return { story, ...listsOf(handoff), warnings };
+}
+
+/** The same, as far as a handoff's text shows it. */
+export function factsOfText(text: string): HandoffFacts {
+  const isFactsOnly = /^Facts-only handoff, written without a model/m.test(text.slice(0, 200));
+  return { story: { kind: isFactsOnly ? "skipped" : "written" }, ...listsOf(readStored(text)), warnings: [] };
+}
+
+function listsOf({
+  files,
+  checks,
+  rules,
+}: Pick<ReadHandoff, "files" | "checks" | "rules">): Pick<Handoff, "files" | "checks" | "rules"> {
   return {
-    text,
-    story: draft.kind === "failed" ? { kind: "failed", cause: draft.cause } : { kind: draft.kind },
-    files: handoff.files.map(({ path, state, count }) => ({ path, state, ...(count && { count }) })),
-    checks: handoff.checks.map(({ command, result, stale }) => ({ command, result, stale })),
-    rules: handoff.rules.map((rule) => rule.text),
-    warnings,
+    files: files.map(({ path, state, count }) => ({ path, state, ...(count && { count }) })),
+    checks: checks.map(({ command, result, stale }) => ({ command, result, stale })),
+    rules: rules.map((rule) => rule.text),
   };
 }

@@ -1,7 +1,8 @@
 // How a piece of work is shown, in every host's picker.
 import { homedir } from "node:os";
 import { relative } from "node:path";
-import { type Agent, READERS } from "../agents/agents.ts";
+import { AGENT_TABLE, type Agent } from "../agents/agents.ts";
+import type { LogInfo } from "../agents/find.ts";
 import type { Check } from "../core/document/sections/checks.ts";
 import { shortAgo } from "../core/text/duration.ts";
 import { messageOf } from "../core/text/errors.ts";
@@ -35,9 +36,14 @@ export function workRow(work: Work, cwd: string): Row {
   };
 }
 
+/** A session by itself, whatever handoffs it has. */
+export function workOfLog({ agent, id, directory, path, title, modified, branch }: LogInfo): Work {
+  return { id, title, time: modified, state: "open", branch, session: { agent, id, directory, logPath: path } };
+}
+
 /** An agent that this version does not know keeps its key. */
 export function agentLabel(agent: string = ""): string {
-  return READERS[agent as Agent]?.label ?? agent;
+  return AGENT_TABLE[agent as Agent]?.label ?? agent;
 }
 
 function isOutdated({ handoff, session }: Work): boolean {

@@ -5,7 +5,6 @@ import { type LogInfo, listLogs } from "../agents/find.ts";
 import type { Checkpoint } from "../agents/pi/entries.ts";
 import { type SessionHandoffs, scanHandoffs } from "../agents/pi/handoffs.ts";
 import { glanceAt } from "../core/document/glance.ts";
-import { handoffIdIn } from "../core/document/locate.ts";
 import { titleOf } from "../core/document/title.ts";
 import { groupBy } from "../core/text/group.ts";
 import { scrubByShape } from "../core/text/redact.ts";
@@ -14,7 +13,7 @@ import { isWaiting, listNotes, type NoteFile, readNote } from "../store/notes.ts
 import { readReceipts } from "../store/receipts.ts";
 import type { Store, StoredHandoff } from "../store/store.ts";
 import { attempt, isWithin, realPath } from "../system/files.ts";
-import { projectRoot, worktrees } from "../system/git.ts";
+import { workTreesOf } from "../system/repository.ts";
 import { listSaved, readSaved, savedAt } from "../system/saved-files.ts";
 
 /** How many of the newest are read from each place that keeps handoffs. */
@@ -79,6 +78,8 @@ export interface WorkQuery {
   except?: string;
   /** Logs of Pi that are outside its usual folders. */
   logs?: string[];
+  /** Told of each log that is left out because it cannot be read. */
+  onProblem?(problem: string): void;
 }
 
 interface Found extends Omit<WorkHandoff, "wentOn"> {
@@ -96,8 +97,9 @@ type TakenUp = (handoffs: Found[], since: number) => boolean;
 
 /** Newest first. */
 export async function listWork(query: WorkQuery): Promise<Work[]> {
-  const { directory, store, all, agent, except } = query;
-  const [logs, trees] = await Promise.all([listLogs({ directory, agent }), worktrees(directory)]);
+  const { directory, store, all, agent, except, onProblem } = query;
+  const logs = await listLogs({ directory, agent, all, onProblem });
+  const trees = workTreesOf(directory);
   const piLogs = scanPiLogs(query, logs);
   const stored = store.latest(all ? undefined : directory, MAX_HANDOFFS);
   const directories = [directory, ...trees, ...[...logs, ...stored.map(sessionOf)].map((each) => each.directory)];
@@ -112,12 +114,14 @@ export async function listWork(query: WorkQuery): Promise<Work[]> {
   const bySession = groupBy(handoffs, ({ sessionId, text }) => sessionId ?? text);
   for (const { id } of logs) if (!bySession.has(id)) bySession.set(id, []);
   const successors = groupBy(piLogs, ({ from }) => from);
+  const broughtIn = new Set(logs.flatMap(({ handoffId }) => handoffId ?? []));
   const takenUpFrom =
     (sessionId: string): TakenUp =>
     (own, since) =>
       (successors.get(sessionId) ?? []).some(({ startedAt }) => startedAt >= since) ||
       own.some(({ id = "", note, wentOn }) => {
-        return (note?.state === "used" && !wentOn) || (store.continuation(id)?.time ?? -1) >= since;
+        const wasUsed = note?.state === "used" || broughtIn.has(id);
+        return (wasUsed && !wentOn) || (store.continuation(id)?.time ?? -1) >= since;
       });
   return [...bySession]
     .flatMap(([id, own]) => workOfSession(sessions.get(id), own, takenUpFrom(id)))
@@ -193,8 +197,8 @@ function isParked({ note }: Found): boolean {
 function sessionsById(handoffs: Found[], logs: LogInfo[], piLogs: SessionHandoffs[]): Map<string, WorkSession> {
   const sessions = new Map<string, WorkSession>();
   for (const { session } of handoffs) if (session) sessions.set(session.id, session);
-  for (const { agent, id, directory, path, title, modified } of logs)
-    sessions.set(id, { agent, id, directory, logPath: path, title, lastMessageAt: modified });
+  for (const { agent, id, directory, path, title, modified, branch } of logs)
+    sessions.set(id, { agent, id, directory, logPath: path, title, lastMessageAt: modified, branch });
   for (const { id, directory, path, name, lastWorkAt } of piLogs) {
     const known = { ...sessions.get(id), agent: "pi", id, directory, logPath: path };
     sessions.set(id, { lastMessageAt: lastWorkAt, ...known, name: name && scrubByShape(name) });
@@ -206,8 +210,8 @@ function sessionsById(handoffs: Found[], logs: LogInfo[], piLogs: SessionHandoff
 function mergeCopies(copies: Found[]): Found[] {
   const byIdentity = new Map<string, Found>();
   for (const copy of copies) {
-    const { identity, sessionId, branch } = glanceAt(copy.text);
-    copy.id ??= handoffIdIn(copy.text);
+    const { id, identity, sessionId, branch } = glanceAt(copy.text);
+    copy.id ??= id;
     const keys = [copy.id ?? [], identity, (copy.versions ?? []).map((text) => glanceAt(text).identity)].flat();
     const known = keys.map((key) => byIdentity.get(key)).find(Boolean) ?? { sessionId, branch, ...copy };
     // The user may have edited a file, so its text wins.
@@ -254,7 +258,7 @@ function fromStore({ handoff }: StoredHandoff): Found {
 /** Those in each worktree's handoff folder, and those that the user saved under a name of their own. */
 async function savedFiles({ directory, handoffFolder }: WorkQuery, trees: string[]): Promise<Found[]> {
   const roots = (trees.length > 0 ? trees : [directory]).map(realPath);
-  const fromRoot = handoffFolder && relative(await projectRoot(directory), handoffFolder);
+  const fromRoot = handoffFolder && relative(roots[0] ?? "", realPath(handoffFolder));
   const others = fromRoot === undefined || isAbsolute(fromRoot) ? [] : roots.map((root) => join(root, fromRoot));
   const folders = new Set([...(handoffFolder ? [realPath(handoffFolder)] : []), ...others]);
   const listed = await Promise.all([...folders].map(listSaved));

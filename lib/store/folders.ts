@@ -1,9 +1,10 @@
 // Where the store keeps each thing. docs/formats.md describes the files.
-import { chmodSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, mkdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import envPaths from "env-paths";
-import { attempt, expandHome, namesIn, PRIVATE, realPath, sha256 } from "../system/files.ts";
+import { attempt, expandHome, namesIn, PRIVATE, sha256 } from "../system/files.ts";
+import { repositoryOf } from "../system/repository.ts";
 
 /** All our files are in this subfolder, so `HANDNOTE_HOME` may name a folder that holds other things too. */
 const FORMAT = "v1";
@@ -47,24 +48,6 @@ export function sessionName({ agent, id }: Pick<SessionKey, "agent" | "id">): st
 
 export function repositoryPath(directory: string, ...parts: string[]): string {
   return storePath("repositories", hashedName(repositoryOf(directory)), ...parts);
-}
-
-/**
- * One path for a repository, its subdirectories and its worktrees: the main work tree. Outside git, the directory.
- * It reads git's files, because hooks call it and starting git would double their time.
- */
-export function repositoryOf(directory: string): string {
-  const start = realPath(directory);
-  let top = start;
-  while (!existsSync(join(top, ".git"))) {
-    if (dirname(top) === top) return start;
-    top = dirname(top);
-  }
-  const read = (path: string): string | undefined => attempt(() => readFileSync(path, "utf8").trim());
-  const linked = read(join(top, ".git"))?.replace(/^gitdir:\s*/, "");
-  const gitFolder = resolve(top, linked ?? ".git");
-  const common = realPath(resolve(gitFolder, read(join(gitFolder, "commondir")) ?? "."));
-  return basename(common) === ".git" ? dirname(common) : common;
 }
 
 /** Where version 0.1 kept notes, receipts and the pause: in Pi's folder. */

@@ -2,16 +2,9 @@ import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import type { HandoffData, HandoffLookup } from "../core/ledger/items.ts";
 import { messageOf } from "../core/text/errors.ts";
 import { asFields, asList, asText, type Fields } from "../core/text/fields.ts";
-import { attempt, isRunning, namesIn } from "../system/files.ts";
-import {
-  earlierPath,
-  hashedName,
-  repositoryOf,
-  repositoryPath,
-  type SessionKey,
-  sessionName,
-  storePath,
-} from "./folders.ts";
+import { attempt, isRunning, namesIn, realPath } from "../system/files.ts";
+import { repositoryOf, workTreesOf } from "../system/repository.ts";
+import { earlierPath, hashedName, repositoryPath, type SessionKey, sessionName, storePath } from "./folders.ts";
 import { appendLine, changing, linesFromEnd, readRecord, writeRecord } from "./records.ts";
 
 export const HANDOFF_ID = /^[\da-f]{12}$/;
@@ -180,24 +173,19 @@ export class Store implements HandoffLookup {
 
   /** Deletes what is stored for a repository or, without a directory, everything. Gives the number of handoffs. */
   forget(directory?: string): number {
-    if (!existsSync(storePath())) return 0;
-    const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-    return changing(() => {
-      if (directory === undefined) {
-        const count = this.idsStartingWith("").length;
-        for (const path of [earlierPath("notes"), earlierPath("saved.jsonl")]) remove(path);
-        // Forgetting must not let automatic requests start again.
-        for (const name of namesIn(storePath())) if (name !== "paused") remove(storePath(name));
-        return count;
-      }
-      const sessions = namesIn(repositoryPath(directory, "sessions")).map((name) => storePath("sessions", name));
-      const journals = [repositoryPath(directory), ...sessions].map((folder) => `${folder}/handoffs.jsonl`);
-      const listed = new Set(journals.flatMap((journal) => [...linesFromEnd(journal)].map(({ id }) => asText(id))));
-      const ids = [...listed].filter((id) => HANDOFF_ID.test(id) && existsSync(handoffPath(id)));
-      for (const path of [...ids.map(continuationPath), ...ids.map(handoffPath), ...sessions]) remove(path);
-      remove(repositoryPath(directory));
-      return ids.length;
+    const { ids, paths } = directory === undefined ? this.everything() : partOf(directory);
+    const present = paths.filter(existsSync);
+    if (present.length === 0) return 0;
+    changing(() => {
+      for (const path of present) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
     });
+    return ids.length;
+  }
+
+  private everything(): Part {
+    // Forgetting must not let automatic requests start again.
+    const own = namesIn(storePath()).flatMap((name) => (name === "paused" ? [] : storePath(name)));
+    return { ids: this.idsStartingWith(""), paths: [earlierPath("notes"), earlierPath("saved.jsonl"), ...own] };
   }
 
   /** Lists the session under its repository, for `forget`. */
@@ -246,6 +234,22 @@ export function isPaused(): boolean {
 export function setPaused(paused: boolean): void {
   if (paused) writeRecord(storePath("paused"), {});
   else for (const path of [storePath("paused"), earlierPath("paused")]) changing(() => rmSync(path, { force: true }));
+}
+
+interface Part {
+  ids: string[];
+  paths: string[];
+}
+
+/** The journals come last, so that a `forget` that was killed can be run again. */
+function partOf(directory: string): Part {
+  const sessions = namesIn(repositoryPath(directory, "sessions")).map((name) => storePath("sessions", name));
+  const journals = [repositoryPath(directory), ...sessions].map((folder) => `${folder}/handoffs.jsonl`);
+  const listed = new Set(journals.flatMap((journal) => [...linesFromEnd(journal)].map(({ id }) => asText(id))));
+  const ids = [...listed].filter((id) => HANDOFF_ID.test(id) && existsSync(handoffPath(id)));
+  const notes = [directory, ...workTreesOf(directory)].map((tree) => earlierPath("notes", hashedName(realPath(tree))));
+  const records = ids.flatMap((id) => [continuationPath(id), handoffPath(id)]);
+  return { ids, paths: [...records, ...notes, ...sessions, repositoryPath(directory)] };
 }
 
 function handoffPath(id: string): string {

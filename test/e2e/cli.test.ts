@@ -1,15 +1,15 @@
-import { appendFileSync, utimesSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { needs, sandbox, session, smallSession, startDisplay, Terminal } from "../support/e2e.ts";
 import { HANDNOTE, handnote, standIn } from "../support/programs.ts";
+import { activeAgo } from "../support/stored.ts";
 
 const ON_A_TERMINAL = { script: `node ${HANDNOTE}; echo "status $?"; cat` };
 
 async function twoSessions() {
   const box = await sandbox();
-  const [, older] = box.session(session().user("Rename the billing module.").write("billing.ts"));
-  utimesSync(older, new Date(), new Date(Date.now() - 7_300_000));
-  return { box, older, newer: box.session(smallSession())[1] };
+  const [, older] = box.session(activeAgo(session().user("Rename the billing module.").write("billing.ts"), 7_300_000));
+  return { box, older, newer: box.session(activeAgo(smallSession(), 0))[1] };
 }
 
 it("prints the newest session's handoff alone into a pipe, and says which it took", async () => {
@@ -18,7 +18,7 @@ it("prints the newest session's handoff alone into a pipe, and says which it too
   const { status, stdout, stderr } = await handnote(box);
   expect(status).toBe(0);
   expect(stdout).toMatch(/^## Context\n[\s\S]*`src\/parser\.ts`[\s\S]*-->\n$/);
-  expect(stderr).toMatch(/^Pi session [\da-f-]{13}, just now: Add CSV export[^\n]*\nThe handoff is facts-only/);
+  expect(stderr).toMatch(/^Pi session [\da-f-]{13}, [^:]+: Add CSV export[^\n]*\nThe handoff is facts-only/);
   expect(box.read(newer)).toBe(before);
 });
 
@@ -26,8 +26,8 @@ it("lists sessions with ids that it takes back", async () => {
   const { box, older } = await twoSessions();
   const rows = (await handnote(box, "list")).stdout.trimEnd().split("\n");
   expect(rows).toEqual([
-    expect.stringMatching(/ {2}pi {2}just now +Add CSV export/),
-    expect.stringMatching(/ {2}pi {2}2 hours ago {2}Rename the billing module\.$/),
+    expect.stringMatching(/ {2}pi {2}(?:just now|\d+ seconds ago) +open {2}Add CSV export/),
+    expect.stringMatching(/ {2}pi {2}2 hours ago +open {2}Rename the billing module\.$/),
   ]);
   expect((await handnote(box, rows[1].split(" ")[0])).stdout).toContain("`billing.ts`");
   expect(JSON.parse((await handnote(box, "list", "--json")).stdout)[1]).toMatchObject({ agent: "pi", path: older });
@@ -81,7 +81,7 @@ it.for(["X11", "Wayland with a broken wl-copy"])("copies to the clipboard of %s"
     standIn(box, "wl-copy", "process.exit(1)");
   }
   const screen = await new Terminal(box, ON_A_TERMINAL).shows(/status 0/);
-  expect(screen).toMatch(/Copied the handoff \([\d.]+ kB, 1 file\)/);
+  expect(screen).toMatch(/Copied the handoff \([\d.]+ kB, 1 file; facts only\)/);
   expect(screen).not.toContain("## Context");
   expect(await display.clipboard()).toMatch(/^## Context[\s\S]*`src\/parser\.ts`[\s\S]*-->$/);
 });

@@ -1,10 +1,11 @@
 import { chmodSync, existsSync, globSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { earlierPath, hashedName, repositoryOf, storePath } from "../../lib/store/folders.ts";
+import { earlierPath, hashedName, storePath } from "../../lib/store/folders.ts";
 import { keepNote, listNotes, NOTE_MINUTES, takeNote } from "../../lib/store/notes.ts";
 import { appendLine, linesFromEnd } from "../../lib/store/records.ts";
 import { isPaused, Store, setPaused } from "../../lib/store/store.ts";
+import { repositoryOf } from "../../lib/system/repository.ts";
 import { sandbox } from "../support/e2e.ts";
 import { handoffData } from "../support/stored.ts";
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { HandoffData } from "../../lib/core/ledger/items.ts";
+import type { SessionBuilder } from "./session-builder.ts";
 
 /** A handoff as the store takes it, for tests of the store that need no real one. */
 export function handoffData(
@@ -19,4 +20,14 @@ export function handoffData(
     items: [],
     ...fields,
   };
+}
+
+/** Moves a session in time, so that its last entry is so many milliseconds old. */
+export function activeAgo(builder: SessionBuilder, milliseconds: number): SessionBuilder {
+  for (const [fromEnd, entry] of builder.entries.toReversed().entries()) {
+    const time = Date.now() - milliseconds - fromEnd;
+    entry.timestamp = new Date(time).toISOString();
+    if (entry.type === "message") entry.message.timestamp = time;
+  }
+  return builder;
 }

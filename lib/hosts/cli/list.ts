@@ -1,44 +1,71 @@
-import type { Agent } from "../../agents/agents.ts";
-import { type LogInfo, listLogs, noSessionMessage } from "../../agents/find.ts";
-import { PROGRAMS } from "../../agents/programs.ts";
+// `list` and `forget`: what there is for this repository, and deleting what we stored of it.
+import { homedir } from "node:os";
+import { relative } from "node:path";
+import { AGENT_TABLE, type Agent } from "../../agents/agents.ts";
+import { noSessionMessage } from "../../agents/find.ts";
+import { handoffFolder } from "../../app/handoff-folder.ts";
+import { listWork, type Work } from "../../app/list.ts";
+import { ago } from "../../core/text/duration.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
-import { plural, printable } from "../../core/text/text.ts";
-import { print, say } from "./terminal.ts";
+import { Paths } from "../../core/text/paths.ts";
+import { plural } from "../../core/text/text.ts";
+import { storeHome } from "../../store/folders.ts";
+import { repositoryOf } from "../../system/repository.ts";
+import { agentFrom, type Command } from "./arguments.ts";
+import { shortId, terminalHost } from "./host.ts";
+import { print, say, tableLines } from "./terminal.ts";
 
-/** Ids that start with their time of creation differ only from here on. */
-const UUID_START = /^([\da-f]{8}-[\da-f]{4})-[\da-f-]{22}$/i;
-const UNITS = [
-  ["day", 86_400_000],
-  ["hour", 3_600_000],
-  ["minute", 60_000],
-] as const;
+export async function list({ words, options }: Command): Promise<number> {
+  const agent = words.length > 0 ? agentFrom(words.join(" "), "list") : undefined;
+  const host = terminalHost();
+  const { cwd: directory, store } = host;
+  const all = "all" in options;
+  // A wrong setting is reported by `save`, and must not hide the rest.
+  const folder = await handoffFolder(host).catch(() => undefined);
+  const work = await listWork({ directory, store, agent, all, handoffFolder: folder, onProblem: say });
+  if ("json" in options) await print(JSON.stringify(work.map(jsonRow), null, 2));
+  if (work.length === 0) throw new UserFacingError(noSessionMessage(directory, agent));
+  if ("json" in options) return 0;
 
-export async function list(agent: Agent | undefined, asJson: boolean): Promise<void> {
-  const directory = process.cwd();
-  const logs = await listLogs({ directory, agent });
-  if (asJson) await print(JSON.stringify(logs.map(jsonRow), null, 2));
-  if (logs.length === 0) throw new UserFacingError(noSessionMessage(directory, agent));
-  if (asJson) return;
-  await print(table(logs.map((log) => [shortId(log.id), PROGRAMS[log.agent].program, age(log.modified), log.title])));
-  if (process.stdout.isTTY) say("To hand one off: handnote <id>");
+  const paths = new Paths(directory, homedir());
+  const rows = work.map(({ id = "", session, handoff, time, branch = "", state, title }) => [
+    id === handoff?.file ? relative(directory, id) : shortId(id),
+    AGENT_TABLE[session?.agent as Agent]?.name ?? session?.agent ?? "",
+    ago(time),
+    branch,
+    state,
+    all ? paths.hideHome(session?.directory ?? "") : "",
+    title,
+  ]);
+  await print(tableLines(rows, { width: process.stdout.columns, elastic: -1 }).join("\n"));
+  if (process.stdout.isTTY) say("To go on with one: handnote resume <id> --to <agent>");
+  return 0;
 }
 
-function jsonRow({ agent, id, title, modified, directory, path }: LogInfo): object {
-  return { agent, id, title, modified: new Date(modified).toISOString(), directory, path };
+/** `id` and `path` each work as a SOURCE, where the row has them. */
+function jsonRow({ id, title, time, branch, state, session, handoff }: Work): object {
+  const isSession = id === session?.id;
+  return {
+    agent: session?.agent ?? "",
+    id: id ?? "",
+    title: (isSession && session?.title) || title,
+    modified: new Date(time).toISOString(),
+    directory: session?.directory ?? "",
+    path: (isSession ? session?.logPath : (handoff?.file ?? session?.logPath)) ?? "",
+    goal: title,
+    branch,
+    state,
+    handoff: handoff && { id: handoff.id, file: handoff.file, upToDate: !handoff.wentOn },
+  };
 }
 
-export function shortId(id: string): string {
-  return id.replace(UUID_START, "$1");
-}
-
-export function age(time: number): string {
-  const passed = Date.now() - time;
-  const unit = UNITS.find(([, length]) => passed >= length);
-  return unit ? `${plural(Math.floor(passed / unit[1]), unit[0])} ago` : "just now";
-}
-
-function table(rows: string[][]): string {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
-  return printable(rows.map((row) => line(row).trimEnd()).join("\n"));
+export async function forget({ options }: Command): Promise<number> {
+  const { cwd, store } = terminalHost();
+  const all = "all" in options;
+  const count = store.forget(all ? undefined : cwd);
+  const whose = all ? "every directory" : repositoryOf(cwd);
+  say(
+    `Deleted what ${storeHome()} held for ${whose}: ${plural(count, "handoff")}, with any pins and notes. Your agents' logs and your saved files are unchanged.`,
+  );
+  return 0;
 }

@@ -1,10 +1,19 @@
+// What the command writes: results, remarks, progress, tables and the clipboard.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserFacingError } from "../../core/text/errors.ts";
-import { printable } from "../../core/text/text.ts";
+import { oneLine, printable } from "../../core/text/text.ts";
+import { copyToSystem, copyToTerminal } from "../../system/clipboard.ts";
 import { fileProblem, PRIVATE } from "../../system/files.ts";
 import { writeStdout } from "../../system/stdout.ts";
+
+/** Where a line cannot be redrawn, a long wait gets a new one this often. */
+const PROGRESS_LINE_MS = 15_000;
+/** Characters that take two columns. */
+const WIDE =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
+const LEAST_WIDTH = 24;
 
 export async function print(result: string): Promise<void> {
   await writeStdout(`${result}\n`).catch((error) => {
@@ -20,14 +29,16 @@ export function say(text: string): void {
 /** Shows `text` while something runs, with the seconds so far on a terminal. Gives the function that ends it. */
 export function showProgress(text: string): () => void {
   const { stderr, env } = process;
+  const start = Date.now();
+  const seconds = (): number => Math.round((Date.now() - start) / 1000);
   if (!stderr.isTTY || env.TERM === "dumb") {
     say(`${text}…`);
-    return () => undefined;
+    const timer = setInterval(() => say(`${text}… ${seconds()} s`), PROGRESS_LINE_MS);
+    return () => clearInterval(timer);
   }
-  const start = Date.now();
   const erase = (): void => void stderr.write("\r\x1b[K");
   const draw = (): void => {
-    const line = `${printable(text)}… ${Math.round((Date.now() - start) / 1000)} s (Ctrl+C skips the story)`;
+    const line = `${printable(text)}… ${seconds()} s (Ctrl+C skips the story)`;
     erase();
     // A line that wraps could not be erased.
     stderr.write(line.slice(0, (stderr.columns || 80) - 1));
@@ -38,6 +49,41 @@ export function showProgress(text: string): () => void {
     clearInterval(timer);
     erase();
   };
+}
+
+/** Aligned columns, less the empty ones. With a `width`, the column at `elastic` is cut to the room that is left. */
+export function tableLines(cells: string[][], { width, elastic }: { width?: number; elastic: number }): string[] {
+  const rows = cells.map((row) => row.map((cell) => oneLine(printable(cell))));
+  const widths = (rows[0] ?? []).map((_, at) => Math.max(...rows.map((row) => widthOf(row[at] ?? ""))));
+  if (width) {
+    const at = (elastic + widths.length) % widths.length;
+    const taken = widths.reduce((sum, each, column) => sum + (column === at || !each ? 0 : each + 2), 0);
+    widths[at] = Math.min(widths[at] ?? 0, Math.max(LEAST_WIDTH, width - taken));
+  }
+  const line = (row: string[]): string[] => widths.flatMap((each, at) => (each ? fitted(row[at] ?? "", each) : []));
+  return rows.map((row) => line(row).join("  ").trimEnd());
+}
+
+function widthOf(text: string): number {
+  return [...text.replace(/\p{M}/gu, "").replace(WIDE, "..")].length;
+}
+
+function fitted(text: string, width: number): string {
+  const kept = [...text];
+  const shown = (): string => kept.join("") + (kept.join("") === text ? "" : "…");
+  while (widthOf(shown()) > width) kept.pop();
+  return shown() + " ".repeat(width - widthOf(shown()));
+}
+
+/** Puts the handoff on the clipboard, or else offers it to the terminal, and says which. */
+export async function copy(text: string, summary: string): Promise<void> {
+  if (await copyToSystem(text)) return say(`Copied the handoff (${summary}). Paste it into a new session.`);
+  const outcome = {
+    sent: `No clipboard answered, so the handoff (${summary}) went to your terminal, which may have copied it.`,
+    "too long": `No clipboard took the handoff (${summary}), and it is too long for the terminal's.`,
+    "no terminal": `No clipboard took the handoff (${summary}).`,
+  }[copyToTerminal(text)];
+  say(`${outcome} ${await keep(text)}`);
 }
 
 /** Writes the handoff to a new folder that only this user can open, and gives the file's path. */

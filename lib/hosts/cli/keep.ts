@@ -1,1 +1,0 @@
-export { keep, writeTemporary } from "./terminal.ts";
