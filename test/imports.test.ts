@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 
 /** A file may import only from its own layer and those before it. */
 const LAYERS = [
-  ...["text", "document", "record", "ledger", "facts", "story", "pipeline"].map((name) => `lib/core/${name}/`),
+  ...["text", "document", "record", "ledger", "recall", "facts", "story", "pipeline"].map(
+    (name) => `lib/core/${name}/`,
+  ),
   ...["system/", "agents/", "store/", "app/", "hosts/", "index.ts"].map((name) => `lib/${name}`),
 ];
 

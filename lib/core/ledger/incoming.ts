@@ -65,8 +65,8 @@ export function withIncomingHandoffs(record: SessionRecord, paths: Paths, lookup
       own.push({ at: step.at, text: written, goal: "", hasStory: !isFactsOnly(written), edited: false, withdrawn: [] });
       return [];
     }
-    const found = written ? splitHandoffs(written).handoffs : [];
-    const last = found.pop() ?? written;
+    const found = written ? handoffsIn(written) : [];
+    const last = found.pop();
     const pasted = found.map((text) => carrying(delivered(step, step.inContext), text));
     const itself = last ? carrying(step, last) : step;
     const stored = (lookup ? idsBroughtBy(record.steps, index, paths, lookup) : []).flatMap((id) => {
@@ -76,6 +76,20 @@ export function withIncomingHandoffs(record: SessionRecord, paths: Paths, lookup
     return [...pasted, ...stored, stored.length > 0 && !last ? withoutHandoffText(step) : itself];
   });
   return { ...record, steps, earlierHandoffs: [...record.earlierHandoffs, ...own].sort((a, b) => a.at - b.at) };
+}
+
+/** The texts of the handoffs that came into a session, without the work of reading them. */
+export function broughtHandoffs({ steps }: SessionRecord, paths: Paths, lookup: HandoffLookup): string[] {
+  return steps.flatMap((step, index) => [
+    ...("handoff" in step && step.handoff ? handoffsIn(step.handoff) : []),
+    ...idsBroughtBy(steps, index, paths, lookup).flatMap((id) => lookup.byId(id)?.text ?? []),
+  ]);
+}
+
+/** What a host delivered counts as one handoff even if it has lost our marks. */
+function handoffsIn(text: string): string[] {
+  const { handoffs } = splitHandoffs(text);
+  return handoffs.length > 0 ? handoffs : [text];
 }
 
 /** The ids in what the user attached, named, or had a command print. */

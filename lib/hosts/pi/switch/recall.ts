@@ -1,7 +1,7 @@
 import { arrivalEntry } from "../../../agents/pi/entries.ts";
 import { readTranscript } from "../../../agents/pi/transcript.ts";
 import { readHandoff } from "../../../core/document/read.ts";
-import { Search } from "../../../core/record/search.ts";
+import { Search } from "../../../core/recall/old-search.ts";
 import { UserFacingError } from "../../../core/text/errors.ts";
 import { plural, unquote } from "../../../core/text/text.ts";
 import type { Session } from "../session/session.ts";
