@@ -1,9 +1,8 @@
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { asFields } from "../lib/core/text/fields.ts";
+import { asFields, asList, asText, contentText, type Fields } from "../lib/core/text/fields.ts";
 import { Rpc } from "../test/support/rpc.ts";
 import { Sandbox } from "../test/support/sandbox.ts";
 import { billedSize, size } from "./cost.ts";
-import { messageText } from "./fidelity/cuts.ts";
 import type { Figure } from "./measure.ts";
 
 const OUTPUT_PRICE = 5;
@@ -64,4 +63,13 @@ async function compact(pi: Rpc, { model }: Sandbox): Promise<Move> {
   const kept = messages.flatMap((message) => (message.role === "system" ? [] : [messageText(asFields(message))]));
   const request = model.requests.reduce((sum, { body }) => sum + size(body), 0);
   return { request, reply: SUMMARY, successor: size(kept.join("\n\n")) };
+}
+
+/** One of Pi's messages as plain text. */
+function messageText({ role, content, command, output, summary }: Fields): string {
+  const text = contentText(content) || asText(summary) || [command, output].filter(Boolean).join("\n");
+  const calls = asList(content)
+    .filter((block) => block.type === "toolCall")
+    .map((call) => `\n[tool call ${call.name}] ${JSON.stringify(call.arguments)}`);
+  return `[${role}] ${text}${calls.join("")}`;
 }

@@ -1,63 +1,74 @@
-import { readFileSync } from "node:fs";
+// Cuts a public session into what a handoff is made of, and what really happened next.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { activeBranch } from "../../lib/agents/pi/log.ts";
-import { asFields, asList, asText, contentText, type Fields } from "../../lib/core/text/fields.ts";
+import { readLog } from "../../lib/agents/read.ts";
+import type { SessionRecord, Step } from "../../lib/core/record/record.ts";
+import { stringsIn } from "../../lib/core/record/texts.ts";
+import { clipMiddle } from "../../lib/core/text/text.ts";
 import { SESSIONS } from "../../test/support/shared-sessions.ts";
 
-/** A stretch of a public session. */
+export const CUT_NAME = /^([\w/-]+)@(?:c(\d)|(\d\d?)|chain)$/;
+const CHAIN = { parts: 6, share: 0.9 };
+
 export interface Cut {
-  cwd: string;
-  entries: Fields[];
+  /** One session, or the sessions of a chain. */
+  parts: SessionRecord[];
+  next: Step[];
+  /** What the agent's own compaction left, if the cut is at one. */
+  anchor?: string;
 }
 
-const RESULT_LIMIT = 3000;
-
-/** From `from` percent of the session to `to` percent. Both ends fall after a tool result, in the middle of a task. */
-export function cutOf(session: string, from: number, to: number): Cut {
-  const lines = readFileSync(join(SESSIONS, `${session}.jsonl`), "utf8")
-    .trim()
-    .split("\n");
-  const [header = {}, ...rest] = lines.map((line): Fields => JSON.parse(line));
-  const branch = activeBranch([header, ...rest]).map(asFields);
-  const role = (at: number): unknown => asFields(branch[at]?.message).role;
-  const endAt = (percent: number): number =>
-    branch.findLastIndex(
-      (_, at) => at < (branch.length * percent) / 100 && role(at) === "toolResult" && role(at + 1) !== "toolResult",
-    ) + 1;
-  return { cwd: asText(header.cwd), entries: branch.slice(endAt(from), endAt(to)) };
-}
-
-/** The same stretch as a new session that began with `handoff`. */
-export function after(handoff: string, { cwd, entries }: Cut): Cut {
-  const message = { role: "user", content: [{ type: "text", text: handoff }], timestamp: 0 };
-  const pasted = { type: "message", id: "pasted", timestamp: entries[0]?.timestamp, message };
+/** `SESSION@c1` cuts at its first compaction, `SESSION@70` at 70% of its steps, and `SESSION@chain` into six. */
+export async function cutNamed(name: string, folder: string): Promise<Cut> {
+  const [, session, compaction, percent] = CUT_NAME.exec(name) ?? [];
+  const path = join(SESSIONS, `${session}.jsonl`);
+  const whole = await readLog(path);
+  if (compaction) return atCompaction(whole, path, Number(compaction), folder);
   // A fresh session would not have needed the compactions of the long one.
-  return { cwd, entries: [pasted, ...entries.filter((entry) => entry.type !== "compaction")] };
+  const steps = whole.steps.filter((step) => percent || step.kind !== "summary");
+  const end = Math.floor(steps.length * (percent ? Number(percent) / 100 : CHAIN.share));
+  const count = percent ? 1 : CHAIN.parts;
+  const startOf = (part: number): number =>
+    part === count
+      ? end
+      : steps.findLastIndex((step, at) => at === 0 || (at <= (end * part) / count && step.kind === "user"));
+  const parts = Array.from({ length: count }, (_, part) => ({
+    ...whole,
+    source: { ...whole.source, id: `part${part + 1}` },
+    steps: steps.slice(startOf(part), startOf(part + 1)).map((step) => ({ ...step, inContext: true })),
+  }));
+  return { parts, next: steps.slice(end) };
 }
 
-export function logOf({ cwd, entries }: Cut): string {
-  const header = { type: "session", version: 3, id: "cut", timestamp: entries[0]?.timestamp, cwd };
-  const chained = entries.map((entry, at) => ({ ...entry, parentId: entries[at - 1]?.id ?? null }));
-  return [header, ...chained].map((line) => `${JSON.stringify(line)}\n`).join("");
+async function atCompaction(whole: SessionRecord, path: string, number: number, folder: string): Promise<Cut> {
+  const isCompaction = (step: Step): boolean => step.kind === "summary" && step.of === "compaction";
+  const summary = whole.steps.filter(isCompaction)[number - 1];
+  const lines = readFileSync(path, "utf8").split("\n");
+  const last = lines.flatMap((line, at) => (/^\{"type":"compaction"|"isCompactSummary":true/.test(line) ? [at] : []))[
+    number - 1
+  ];
+  if (!summary || last === undefined) throw new Error(`${path} has no compaction number ${number}.`);
+  const copy = join(folder, "cut.jsonl");
+  writeFileSync(copy, `${lines.slice(0, last + 1).join("\n")}\n`);
+  const record = await readLog(copy);
+  const ending = record.steps.findLast(isCompaction);
+  const before = record.steps.filter((step) => step !== ending);
+  return {
+    parts: [{ ...record, steps: before }],
+    next: whole.steps.slice(whole.steps.indexOf(summary) + 1),
+    anchor: transcriptOf([...(ending ? [ending] : []), ...before.filter(({ inContext }) => inContext)]),
+  };
 }
 
-/** All of a cut, compacted turns too, for the model that writes the questions. */
-export function transcriptOf({ entries }: Cut): string {
-  return entries
-    .flatMap((entry) => (entry.message ? [messageText(asFields(entry.message), RESULT_LIMIT)] : []))
-    .join("\n\n");
-}
-
-/** One of Pi's messages as plain text. */
-export function messageText(message: Fields, resultLimit: number = Number.POSITIVE_INFINITY): string {
-  const { role, content, command, output, summary } = message;
-  const text = contentText(content) || asText(summary) || [command, output].filter(Boolean).join("\n");
-  const calls = asList(content)
-    .filter((block) => block.type === "toolCall")
-    .map((call) => `\n[tool call ${call.name}] ${JSON.stringify(call.arguments)}`);
-  const shown =
-    role === "toolResult" && text.length > resultLimit
-      ? `${text.slice(0, resultLimit * 0.7)}\n[…]\n${text.slice(-resultLimit * 0.3)}`
-      : text;
-  return `[${role}] ${shown}${calls.join("")}`;
+/** `limit` is for each call's input and output. */
+export function transcriptOf(steps: Step[], limit: number = Number.POSITIVE_INFINITY): string {
+  const textOf = (step: Step): string => {
+    if (step.kind === "user") return `[user] ${step.words || step.plan || ""}`;
+    if (step.kind === "answer")
+      return `[asked] ${step.question}\n[user] ${[...step.chosen, step.typed ?? ""].join(" ")}`;
+    if (step.kind === "injected") return `[put in by ${step.from}] ${clipMiddle(step.text, limit * 3)}`;
+    if (step.kind !== "call") return step.text && `[${step.kind === "reply" ? "assistant" : "summary"}] ${step.text}`;
+    return `[${step.tool}] ${clipMiddle(stringsIn(step.input).join("\n"), limit)}\n[${step.result.kind}] ${clipMiddle(step.output, limit)}`;
+  };
+  return steps.map(textOf).filter(Boolean).join("\n\n");
 }

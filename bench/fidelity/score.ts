@@ -15,9 +15,16 @@ export interface Answered {
 export interface Scored extends Answered {
   /** One for each question: 1, 0.5, 0, or -1 for a contradiction, which scores as 0. */
   grades: number[];
+  /** The kind of each question. */
+  kinds: string[];
 }
 
-async function askForList<T>(models: Models, name: string, schema: z.ZodType<T>, prompt: () => string): Promise<T> {
+export async function askForList<T>(
+  models: Models,
+  name: string,
+  schema: z.ZodType<T>,
+  prompt: () => string,
+): Promise<T> {
   const reply = await models.ask(name, async () => prompt());
   try {
     return schema.parse(JSON.parse(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1)));
@@ -48,14 +55,24 @@ export async function grade(models: Models, name: string, questions: Question[],
   }));
   const schema = z.array(z.array(z.number()).length(all.length)).length(questions.length);
   const grades = await askForList(models, `${name}.grade`, schema, () => gradesPrompt(rows));
-  return all.map((one) => ({ ...one, grades: orders.map((order, row) => grades[row]?.[order.indexOf(one)] ?? 0) }));
+  return all.map((one) => ({
+    ...one,
+    kinds: questions.map(({ kind }) => kind),
+    grades: orders.map((order, row) => grades[row]?.[order.indexOf(one)] ?? 0),
+  }));
 }
 
 export function summary(system: string, scored: Scored[]): string {
-  const percent = (grades: number[]): string =>
-    `${((grades.reduce((sum, value) => sum + Math.max(0, value), 0) / grades.length) * 100).toFixed(1)}%`;
+  const percent = (group: Scored[], kind?: string): string => {
+    const grades = group.flatMap((one) => one.grades.filter((_, at) => !kind || one.kinds[at] === kind));
+    return `${((grades.reduce((sum, value) => sum + Math.max(0, value), 0) / grades.length) * 100).toFixed(1)}%`;
+  };
   const grades = scored.flatMap((one) => one.grades);
-  const cuts = scored.map((one) => `${percent(one.grades)} of ${one.size}`).join(", ");
-  const contradictions = grades.filter((value) => value < 0).length;
-  return `${system.padEnd(8)} ${percent(grades)} on ${grades.length} questions, ${contradictions} contradictions (by cut, with characters: ${cuts})`;
+  const cuts = scored.map((one) => `${percent([one])} of ${one.size}`).join(", ");
+  return [
+    `${system.padEnd(14)} ${percent(scored)} on ${grades.length} questions`,
+    `early ${percent(scored, "early")}`,
+    `needed next ${percent(scored, "next")}`,
+    `${grades.filter((value) => value < 0).length} contradictions (by cut, with characters: ${cuts})`,
+  ].join(", ");
 }

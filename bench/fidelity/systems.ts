@@ -1,86 +1,74 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
-import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { asFields, asList, contentText, type Fields } from "../../lib/core/text/fields.ts";
-import { type Received, STORY } from "../../test/support/model-server.ts";
-import { Rpc } from "../../test/support/rpc.ts";
-import { Sandbox, until } from "../../test/support/sandbox.ts";
-import { type Cut, logOf, messageText } from "./cuts.ts";
-import { each, type Models } from "./models.ts";
+// What a successor is given: the last handoff of a cut, with a story or without, and what recall adds to it.
+import { writeStory } from "../../lib/app/write-story.ts";
+import type { HandoffData } from "../../lib/core/ledger/items.ts";
+import { buildHandoff } from "../../lib/core/pipeline/build-handoff.ts";
+import { search, searchableItem, searchableSteps, writeHits } from "../../lib/core/recall/search.ts";
+import type { SessionRecord, Step } from "../../lib/core/record/record.ts";
+import { sessionScrubber } from "../../lib/core/record/texts.ts";
+import { splitTyped } from "../../lib/core/record/user-message.ts";
+import { openDisk } from "../../lib/system/disk.ts";
+import type { Cut } from "./cuts.ts";
+import type { Models } from "./models.ts";
 
-export const SYSTEMS = ["compact", "warm", "cold", "facts"] as const;
-export type System = (typeof SYSTEMS)[number];
-
-/** Makes Pi send a real request without a word from the user, so that the cache counts as warm. */
-const WARM_UP = `pi.registerCommand("warm-up", {
-  handler: () => pi.sendMessage({ customType: "warm-up", content: "…", display: false }, { triggerTurn: true }),
-});`;
-
-/** What the successor gets. Pi runs twice: once to capture the requests, and once with the model's replies. */
-export function successorInput(models: Models, name: string, cut: Cut, system: System): Promise<string> {
-  return models.kept(`${name}.${system}.result.md`, async () => {
-    const captured = await models.kept(`${name}.${system}.requests.json`, async () =>
-      JSON.stringify((await run(cut, system, [])).requests),
-    );
-    const replies = await each(JSON.parse(captured) as string[], (request, index) =>
-      models.ask(`${name}.${system}.write${index + 1}`, async () => request),
-    );
-    const { result, requests } = await run(cut, system, replies);
-    if (requests.length !== replies.length) throw new Error(`${name}: ${system} turned down the model's reply`);
-    return result;
-  });
+/** Each part begins with the handoff of the one before. A handoff is kept, since its id is random. */
+export async function lastHandoff(
+  models: Models,
+  name: string,
+  { parts }: Cut,
+  hasStory: boolean,
+): Promise<HandoffData> {
+  const stored: HandoffData[] = [];
+  for (const [hop, part] of parts.entries()) {
+    const label = `${name}.${hasStory ? "story" : "facts"}${hop + 1}`;
+    const record = afterHandoff(stored.at(-1)?.text, part);
+    const make = async (writer?: (request: string) => Promise<string>): Promise<string> => {
+      const { data, draft } = await buildHandoff({
+        record,
+        disk: openDisk(record.source, record.source.directory),
+        lookup: { byId: (id) => stored.find((one) => one.id === id), readFile: () => undefined },
+        goal: "",
+        brief: false,
+        writeStory: (input) => writeStory(input, { writer }),
+      });
+      return JSON.stringify({ ...data, failure: draft.kind === "failed" ? draft.cause : undefined });
+    };
+    const request = async (): Promise<string> => {
+      const requests: string[] = [];
+      await make(async (text) => String(requests.push(text)));
+      return requests[0] ?? "";
+    };
+    const reply = hasStory ? await models.ask(label, request) : undefined;
+    const data = JSON.parse(await models.kept(`${label}.json`, () => make(reply ? async () => reply : undefined)));
+    if (data.failure) throw new Error(`${label}.out.md was turned down: ${data.failure}`);
+    await models.kept(`${label}.handoff.md`, async () => data.text);
+    stored.push(data);
+  }
+  return stored.at(-1) as HandoffData;
 }
 
-async function run(cut: Cut, system: System, replies: string[]): Promise<{ requests: string[]; result: string }> {
-  const sandbox = await new Sandbox().setUp({
-    api: "anthropic-messages",
-    model: { contextWindow: 1_000_000 },
-    settings: { cacheWarming: "off", compaction: { enabled: false } },
-  });
-  // Pi needs the session's directory to exist, so the recorded home is moved into the sandbox and back.
-  const home = /^\/(?:Users|home)\/[^/]+|^\/root/.exec(cut.cwd)?.[0] ?? cut.cwd;
-  const inward = (text: string): string => text.replaceAll(home, sandbox.home);
-  const outward = (text: string): string => text.replaceAll(sandbox.home, home);
-  const requests: string[] = [];
-  const write = (request: Received): string =>
-    inward(replies[requests.push(outward(requestText(request))) - 1] ?? STORY);
-  try {
-    mkdirSync(inward(cut.cwd), { recursive: true });
-    const log = sandbox.file(join(sandbox.root, "cut.jsonl"), inward(logOf(cut)));
-    sandbox.model.onHandoff = write;
-    sandbox.model.onTurn = system === "compact" ? write : () => ({ text: "…", cutOff: true, cached: 1000 });
-    const pi = new Rpc(sandbox, "--model", "mock/main", "--session", log, ...sandbox.extension(WARM_UP));
-    return { result: outward(await move(pi, system, log)), requests };
-  } finally {
-    await sandbox.tearDown();
-  }
-}
-
-async function move(pi: Rpc, system: System, log: string): Promise<string> {
-  if (system === "compact") {
-    await pi.send("compact");
-    const { messages } = SessionManager.open(log).buildSessionProjection();
-    return messages
-      .flatMap((message) => (message.role === "system" ? [] : [messageText(asFields(message))]))
-      .join("\n\n");
-  }
-  if (system === "warm") {
-    await pi.command("/warm-up");
-    await until(() => pi.settled > 0);
-  }
-  await pi.command(system === "facts" ? "/handoff --no-model" : "/handoff");
-  return pi.handoff();
-}
-
-/** An Anthropic request as text, without its tool definitions and images. */
-function requestText({ body, items }: Received): string {
-  const blockText = (block: Fields): string => {
-    if (block.type === "tool_use") return `[tool call ${block.name}] ${JSON.stringify(block.input)}`;
-    return block.type === "tool_result" ? `[tool result] ${contentText(block.content)}` : contentText([block]);
+function afterHandoff(text: string | undefined, part: SessionRecord): SessionRecord {
+  const [first] = part.steps;
+  if (!text || !first) return part;
+  const pasted: Step = {
+    kind: "user",
+    ...splitTyped(text),
+    attached: "",
+    images: 0,
+    at: first.at - 1,
+    time: first.time,
+    inContext: true,
   };
-  const turns = items.map(
-    ({ role, content }) =>
-      `[${role}]\n${typeof content === "string" ? content : asList(content).map(blockText).join("\n")}`,
-  );
-  return [`[system]\n${contentText(body.system)}`, ...turns].join("\n\n");
+  return { ...part, steps: [pasted, ...part.steps] };
+}
+
+/** What the recall tool answers to each query. */
+export function recalled({ parts }: Cut, { items }: HandoffData, queries: string[]): string {
+  const logs = parts
+    .toReversed()
+    .flatMap(({ steps, source }, at) => searchableSteps(steps, `${at + 1} sessions back`, source.id));
+  const scrub = sessionScrubber(parts.flatMap(({ steps }) => steps));
+  const sources = [...items.map(searchableItem), ...logs];
+  return queries
+    .map((query) => `<recall query=${JSON.stringify(query)}>\n${writeHits(search(query, sources, scrub))}\n</recall>`)
+    .join("\n\n");
 }

@@ -1,9 +1,9 @@
 import MiniSearch from "minisearch";
-import { oneLine } from "../text/text.ts";
 import { hasFailed, RECALL_TOOL } from "../record/calls.ts";
 import type { Step } from "../record/record.ts";
-import { fold, type Term, termsOf } from "./terms.ts";
 import { sessionScrubber, stringsIn, textsOf } from "../record/texts.ts";
+import { oneLine } from "../text/text.ts";
+import { fold, type Term, termsOf } from "./terms.ts";
 
 /** Passages overlap, so that words which stand together are together in one of them. */
 const PASSAGE = { length: 500, stride: 350, margin: 100 };

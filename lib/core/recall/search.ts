@@ -145,6 +145,13 @@ export function around(sources: Searchable[], index: number, line: number, scrub
   ];
 }
 
+/** Every line is quoted, so that none can pass for a label. */
+export function writeHits(hits: Hit[]): string {
+  return hits
+    .map(({ label, text, place }) => `[${label}${place ? `; more: ${place}` : ""}]\n${text.replace(/^/gm, "> ")}`)
+    .join("\n\n");
+}
+
 function linesOf(text: string): string[] {
   const sentences = new RegExp(
     `.{200,${LONGEST_LINE}}?[.!?。！？](?:\\s+|$)|.{1,${LONGEST_LINE}}(?:\\s+|$)|.{1,${LONGEST_LINE}}`,
