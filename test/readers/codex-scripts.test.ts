@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { scriptCalls } from "../../lib/agents/codex/script-calls.ts";
+import { parseScript } from "../../lib/agents/codex/script-calls.ts";
 
 it.for<[string, unknown[]]>([
   [`await tools.run({ cmd: 'a\\n\\u00e9', "n": 1 })`, [{ cmd: "a\né", n: 1 }]],
@@ -20,8 +20,14 @@ it.for<[string, unknown[]]>([
     [undefined, undefined, undefined],
   ],
   [`const all = ["a", "b"]; all.filter(wanted).map((cmd) => tools.run(cmd))`, [undefined]],
+  [`const quote = /["'\`]/; tools.run(\`a \${\`b \${"c"}\`}\`)`, ["a b c"]],
+  [`await run("a"); await run("b"); function run(cmd) { return tools["run"](cmd) }`, ["a", "b"]],
+  [`let cmd = "a"; if (ok) cmd = "b"; tools.run(cmd); { const cmd = "c" } cmd = "d"; tools.run(cmd)`, [undefined, "d"]],
+  [`for (let n = 0; n < 3; n++) tools.run("rm " + n)`, [undefined]],
+  [`tools.run("a"); tools.run(`, []],
+  [`tools.run("".constructor.constructor("return 1")()); tools.run([].map)`, [undefined, undefined]],
 ])("%s", ([script, expected]) => {
-  expect(scriptCalls(script).map((call) => call.argument)).toEqual(expected);
+  expect(parseScript(script).calls.map((call) => call.argument)).toEqual(expected);
 });
 
 it("ends on any text, however deep or wide", () => {
@@ -30,8 +36,10 @@ it("ends on any text, however deep or wide", () => {
   const deep = [
     `tools.run(${"[".repeat(20_000)}`,
     `a = "xx";${"a = a + a;".repeat(60)}`,
-    `${"for (const a of [1, 2, 3]) {".repeat(50)}tools.run(a)`,
+    `${"for (const a of [1, 2, 3]) {".repeat(50)}tools.run(a)${"}".repeat(50)}`,
+    `const f = () => { f(); f(); f() }; f(); tools.run("a")`,
+    `let a = [1]; ${"a = [a, a, ...a];".repeat(60)} tools.run(a)`,
   ];
   for (const script of [...scripts.map((each) => each.join("")), ...deep])
-    expect(scriptCalls(script).length).toBeLessThan(1000);
+    expect(parseScript(script).calls.length).toBeLessThan(1000);
 });

@@ -135,7 +135,8 @@ describe("logs that Codex wrote", () => {
       "src/part2.txt",
       "src/sum.js",
     ]);
-    expect(log.todos).toEqual([{ text: "Fix sum", state: "active" }]);
+    // Its turn ended with a reply, so the step that was left active is not open.
+    expect(log.todos).toEqual([]);
     expect(log.steps.filter((step) => "text" in step && step.text.includes("docs are next"))).toMatchObject([
       { kind: "summary", text: "Sum is fixed; the docs are next." },
     ]);

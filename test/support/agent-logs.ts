@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { readLog } from "../../lib/agents/read.ts";
 import { collectFacts } from "../../lib/core/facts/collect-facts.ts";
 import type { SessionRecord } from "../../lib/core/record/record.ts";
 
@@ -42,6 +43,10 @@ export function told(record: SessionRecord) {
     attempted: files("attempted"),
     todos: calls.flatMap((call) => call.actions).findLast((action) => action.kind === "todos")?.items,
   };
+}
+
+export async function readLines({ lines }: { lines: object[] }, folder = scratchFolder()) {
+  return told(await readLog(writeLog(join(folder, "session.jsonl"), lines)));
 }
 
 let calls = 0;
@@ -144,5 +149,41 @@ export class CodexLog {
 
   script(source: string, printed: string[], state = "completed", during?: () => void) {
     return this.call("exec", source, [`Script ${state}\nWall time 1 seconds\nOutput:\n`, ...printed], during);
+  }
+}
+
+/** Builds a Pi log of one day. */
+export class PiLog {
+  readonly lines: Record<string, unknown>[] = [{ type: "session", version: 3, id: "session", cwd: APP }];
+  private readonly day: string;
+
+  constructor(day = "2026-12-22") {
+    this.day = day;
+  }
+
+  entry(type: string, fields: object) {
+    const place = this.lines.length;
+    this.lines.push({
+      type,
+      id: `${place}`,
+      parentId: place > 1 ? `${place - 1}` : null,
+      timestamp: this.day,
+      ...fields,
+    });
+    return this;
+  }
+
+  user(content: string) {
+    return this.entry("message", { message: { role: "user", content } });
+  }
+
+  reply(content: string) {
+    return this.entry("message", { message: { role: "assistant", content, stopReason: "stop" } });
+  }
+
+  call(name: string, args: object, content: string, details?: object) {
+    const call = { type: "toolCall", id: `call-${++calls}`, name, arguments: args };
+    this.entry("message", { message: { role: "assistant", content: [call], stopReason: "toolUse" } });
+    return this.entry("message", { message: { role: "toolResult", toolCallId: call.id, content, details } });
   }
 }

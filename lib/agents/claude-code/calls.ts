@@ -3,7 +3,7 @@ import type { CallStep, Result, ShellAction, Step } from "../../core/record/reco
 import { asText } from "../../core/text/fields.ts";
 import { newCall, tagged } from "../steps.ts";
 import type { Entry, ToolResult, ToolUse } from "./entries.ts";
-import { agentIdOf, outcomeOf, saidThrough, wasShellReset } from "./results.ts";
+import { agentIdOf, outcomeOf, type SavedOutput, saidThrough, wasShellReset, withSavedEnd } from "./results.ts";
 import { actionsOf, TaskList } from "./tools.ts";
 
 /** A call that started sub-agents, and what their logs can be found by. */
@@ -24,8 +24,10 @@ export class Calls {
   private readonly tasks = new TaskList();
   private readonly results = new Map<string, { found: ToolResult; time?: number }>();
   private readonly isSubagent: boolean;
+  private readonly savedOutput?: SavedOutput;
 
-  constructor(entries: Entry[], isSubagent: boolean) {
+  constructor(entries: Entry[], isSubagent: boolean, savedOutput?: SavedOutput) {
+    this.savedOutput = savedOutput;
     this.isSubagent = isSubagent;
     for (const { body, time } of entries)
       if (body.kind === "user") for (const found of body.results) this.results.set(found.callId, { found, time });
@@ -39,13 +41,18 @@ export class Calls {
     const kept = this.isSubagent ? actions.filter((action) => action.kind !== "todos") : actions;
     const call = newCall(entry.time, use.name, use.input, kept);
     if (found) Object.assign(call, outcomeOf(call, found), { endedAt });
+    if (shellOf(call)) call.output = this.wholeOutput(call.output, asText(found?.details.persistedOutputPath));
     this.byId.set(use.id, call);
     this.jobs.takeCall(call, use);
     this.placeShell(call, entry, messageId, found);
     this.noteDelegation(call, use.id, found);
     const said = saidThrough(use, found, endedAt ?? entry.time);
-    // The answers tell all that a question's call does.
+    // The answers replace a question's call.
     return said[0]?.kind === "answer" ? said : [call, ...said];
+  }
+
+  wholeOutput(output: string, savedAt?: string): string {
+    return withSavedEnd(output, savedAt, this.savedOutput);
   }
 
   private placeShell(call: CallStep, { cwd }: Entry, messageId: string, found: ToolResult | undefined): void {
@@ -93,6 +100,7 @@ class Shell {
 }
 
 const STOP_TOOLS = ["TaskStop", "KillShell", "KillBash"];
+const IS_GONE = /is not running|No (?:task|shell) found/i;
 const POLL_TOOLS = ["TaskOutput", "BashOutput", "AgentOutputTool"];
 
 /** Background commands and sub-agents. Their later results go to the calls that started them. */
@@ -101,8 +109,14 @@ class Jobs {
 
   takeCall(call: CallStep, { name, input }: ToolUse): void {
     if (call.result.kind === "running") this.started.set(call.result.jobId, call);
-    const job = this.started.get(asText(input.task_id ?? input.bash_id ?? input.shell_id ?? input.agentId));
-    if (!job || call.result.kind !== "ok") return;
+    const readId = name === "Read" ? /([\w-]+)\.output$/.exec(asText(input.file_path))?.[1] : undefined;
+    const job = this.started.get(readId ?? asText(input.task_id ?? input.bash_id ?? input.shell_id ?? input.agentId));
+    if (!job) return;
+    // Claude Code refuses to stop or poll a job that has ended.
+    if (call.result.kind === "failed" && job.result.kind === "running" && IS_GONE.test(call.output))
+      end(job, resultOf(/status: (\w+)/.exec(call.output)?.[1], "", true) ?? { kind: "unknown" }, call.endedAt);
+    if (call.result.kind !== "ok") return;
+    if (readId && shellOf(job)) job.output = call.output.replace(/^ *\d+[→\t]/gm, "");
     if (POLL_TOOLS.includes(name)) update(job, call.output, call.endedAt);
     if (STOP_TOOLS.includes(name) && job.result.kind === "running") end(job, { kind: "interrupted" }, call.endedAt);
   }

@@ -8,14 +8,20 @@ export interface Entry {
   time?: number;
   cwd: string;
   isSidechain: boolean;
+  /** Set when the line shows whether plan mode is on. */
+  isPlanning?: boolean;
   body: Body;
 }
 
 export type Body =
-  | { kind: "assistant"; messageId: string; text: string; uses: ToolUse[]; isError: boolean; goesOn: boolean }
+  | { kind: "assistant"; messageId: string; text: string; uses: ToolUse[]; isError: boolean; stopReason: string }
   | Said
   | { kind: "summary"; text: string }
   | { kind: "boundary"; keepsSegment: boolean }
+  /** Text from a hook or from our plugin, which may hold a handoff. */
+  | { kind: "hook"; from: string; text: string }
+  /** A background job's state, in the form of a notification. */
+  | { kind: "job"; text: string }
   | { kind: "instructions"; files: { path: string; text: string }[] }
   /** A file that the user named with `@`, or that came back after a compaction. */
   | { kind: "file"; path: string; text: string }
@@ -31,8 +37,14 @@ export interface Said {
   results: ToolResult[];
   /** Set when the line itself says that no person wrote it. */
   from?: string;
+  /** The line says that it came from the keyboard. */
+  isTyped?: boolean;
   /** It came in the middle of a turn. */
   isQueued?: true;
+  /** It was still in the queue when the log ended. */
+  isWaiting?: true;
+  /** The plan that the user approved, and what they said with it. */
+  plan?: { text: string; feedback: string };
   /** The `Skill` call whose body this is. */
   callId?: string;
 }
@@ -52,10 +64,19 @@ export interface ToolResult {
   details: Fields;
 }
 
+/** As `Said.from`, for a prompt that our own plugin submitted. */
+export const OUR_PLUGIN = "handoff plugin";
+
+const OUR_NAME = /^handoff(?:@|$)/;
+const PLANNING_ATTACHMENTS = new Map([
+  ["plan_mode", true],
+  ["plan_mode_reentry", true],
+  ["plan_mode_exit", false],
+]);
 const LINK: Body = { kind: "link" };
 const KEPT_DETAILS =
   `structuredPatch backgroundTaskId interrupted returnCodeInterpretation agentId status isAsync taskId
-  runId task tasks success answers annotations response afkTimeoutMs plan`.split(/\s+/);
+  runId task tasks success answers annotations response afkTimeoutMs plan persistedOutputPath`.split(/\s+/);
 
 export function entryOf(line: Fields): Entry {
   return {
@@ -64,8 +85,15 @@ export function entryOf(line: Fields): Entry {
     time: asTime(line.timestamp),
     cwd: asText(line.cwd),
     isSidechain: line.isSidechain === true,
+    isPlanning: planningIn(line),
     body: bodyOf(line),
   };
+}
+
+function planningIn({ permissionMode, planContent, attachment }: Fields): boolean | undefined {
+  if (planContent) return false;
+  if (permissionMode) return permissionMode === "plan";
+  return attachment ? PLANNING_ATTACHMENTS.get(asText(asFields(attachment).type)) : undefined;
 }
 
 function bodyOf(line: Fields): Body {
@@ -73,7 +101,8 @@ function bodyOf(line: Fields): Body {
   if (line.type === "assistant") return assistantBody(line, message);
   if (line.type === "user") return userBody(line, message.content);
   if (line.type === "attachment") return attachmentBody(asFields(line.attachment));
-  if (line.subtype === "local_command") return said(line.content, undefined);
+  if (line.subtype === "local_command")
+    return said(line.content, /^\s*<command-/.test(asText(line.content)) ? undefined : "local-command-stdout");
   if (line.subtype === "compact_boundary") {
     const { preservedSegment, preservedMessages } = asFields(line.compactMetadata);
     return { kind: "boundary", keepsSegment: Boolean(preservedSegment ?? preservedMessages) };
@@ -91,8 +120,8 @@ function assistantBody(line: Fields, { id, content, model, stop_reason }: Fields
   const uses = asList(content)
     .filter((block) => block.type === "tool_use")
     .map((block) => ({ id: asText(block.id), name: asText(block.name), input: asFields(block.input) }));
-  const [messageId, goesOn] = [asText(id) || asText(line.uuid), stop_reason === "tool_use"];
-  return { kind: "assistant", messageId, text: contentText(content), uses, isError, goesOn };
+  const messageId = asText(id) || asText(line.uuid);
+  return { kind: "assistant", messageId, text: contentText(content), uses, isError, stopReason: asText(stop_reason) };
 }
 
 function userBody(line: Fields, content: unknown): Body {
@@ -100,7 +129,13 @@ function userBody(line: Fields, content: unknown): Body {
   const results = asList(content)
     .filter((block) => block.type === "tool_result")
     .map((block) => toolResult(block, line));
-  return { ...said(content, senderOf(line)), results, callId: asText(line.sourceToolUseID) || undefined };
+  return {
+    ...said(content, senderOf(line)),
+    results,
+    isTyped: line.promptSource === "typed",
+    plan: line.planContent ? { text: asText(line.planContent), feedback: asText(line.planFeedback) } : undefined,
+    callId: asText(line.sourceToolUseID) || undefined,
+  };
 }
 
 export function said(content: unknown, from: string | undefined): Said {
@@ -110,9 +145,10 @@ export function said(content: unknown, from: string | undefined): Said {
 }
 
 function senderOf(line: Fields): string | undefined {
-  const origin = asText(asFields(line.origin).kind);
-  if (origin && origin !== "human") return origin;
-  if (line.planContent) return "plan";
+  const { kind, name } = asFields(line.origin);
+  if (kind === "plugin" && OUR_NAME.test(asText(name))) return OUR_PLUGIN;
+  if (kind && kind !== "human") return asText(kind);
+  if (line.rowSource === "hook" || line.rowSource === "harness") return line.rowSource;
   return line.isMeta || line.isSidechain || line.promptSource === "system" ? "Claude Code" : undefined;
 }
 
@@ -144,6 +180,13 @@ function attachmentBody(attachment: Fields): Body {
         isQueued: true,
       };
     }
+    case "plugin_note":
+      if (!OUR_NAME.test(asText(attachment.plugin))) return LINK;
+      return { kind: "hook", from: OUR_PLUGIN, text: noteText(attachment.content) || noteText(attachment.heldContent) };
+    case "hook_additional_context":
+      return { kind: "hook", from: "hook", text: noteText(attachment.content) };
+    case "task_status":
+      return { kind: "job", text: `<task-id>${attachment.taskId}</task-id><status>${attachment.status}</status>` };
     case "instructions":
       return instructions(asList(attachment.files));
     case "nested_memory":
@@ -153,4 +196,11 @@ function attachmentBody(attachment: Fields): Body {
     default:
       return LINK;
   }
+}
+
+function noteText(content: unknown): string {
+  return [content]
+    .flat()
+    .map((part) => asText(asFields(part).text ?? part))
+    .join("\n\n");
 }

@@ -13,13 +13,21 @@ export function read(lines: Lines, related: Related): SessionRecord {
   const log = readEntries(lines);
   const entries = withEarlier(log, related, new Set([log.heading.id]));
   const active = activeEntries(entries.filter((entry) => log.heading.isSubagent || !entry.isSidechain));
-  const { steps, delegations } = readTranscript(active, false);
+  const { steps, delegations, mode } = readTranscript(active, false, related.savedOutput);
   const subagents = new Subagents(entries, related);
-  const { id, title } = log.heading;
+  const { id, title, branch } = log.heading;
   const directory = entries.find((entry) => entry.cwd)?.cwd ?? log.heading.directory;
   return {
-    source: { agent: "claude-code", agentName: "Claude Code", id, directory, title: title || undefined },
+    source: {
+      agent: "claude-code",
+      agentName: "Claude Code",
+      id,
+      directory,
+      title: title || undefined,
+      branch: branch || undefined,
+    },
     steps: inOrder(steps, subagents.callsOf(delegations)),
+    mode,
     pins: [],
     earlierHandoffs: [],
     problems: [...(active[0]?.body.kind === "boundary" ? [STARTS_LATE] : []), ...missingSubagents(subagents.missing)],

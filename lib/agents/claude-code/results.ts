@@ -1,7 +1,8 @@
 import type { AnswerStep, CallStep, Result, Step } from "../../core/record/record.ts";
 import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asList, asText } from "../../core/text/fields.ts";
-import { answerStep, injected, optionLabels, tagged, userStep } from "../steps.ts";
+import { answerStep, optionLabels, orQuoting, toolAnswerSteps } from "../questions.ts";
+import { injected, tagged, userStep, withoutBrokenEnd } from "../steps.ts";
 import type { ToolResult, ToolUse } from "./entries.ts";
 import { withoutPasteMarks, withoutReminders } from "./words.ts";
 
@@ -20,6 +21,28 @@ export function outcomeOf(call: CallStep, found: ToolResult): Pick<CallStep, "ou
   if (result.kind === "running") return { output: "", result };
   if (found.isError && text.startsWith("The user doesn't want to")) return { output: "Stopped by the user.", result };
   return { output: output === "(Bash completed with no output)" ? "" : output.replace(RESET_LINE, ""), result };
+}
+
+/** Gives the end of a file in which Claude Code saved a long output, if it is still there. */
+export type SavedOutput = (path: string) => string | undefined;
+
+const PERSISTED =
+  /^<persisted-output>\n[^\n]*?saved to: ([^\n]+)\n+Preview \(first [^\n]*\n([\s\S]*?)(?:\n\.\.\.)?\n<\/persisted-output>/;
+/** Of a failed command, Claude Code keeps only this many characters, and then cuts out the middle of those. */
+const KEPT_OF_FAILURE = 30_000;
+const END_LOST = "[The rest of the output was truncated]";
+
+/** A command's output with its real end, from the file that it was saved to. Where the end is lost, it says so. */
+export function withSavedEnd(output: string, savedAt: string | undefined, savedOutput?: SavedOutput): string {
+  const [, named, preview = output] = PERSISTED.exec(output) ?? [];
+  const path = savedAt || named;
+  if (!path) {
+    const cut = Number(/\n\.\.\. \[(\d+) characters truncated\]/.exec(output)?.[1]);
+    return Math.abs(output.length + cut - KEPT_OF_FAILURE) < 60 ? `${withoutBrokenEnd(output)}\n${END_LOST}` : output;
+  }
+  const [start, end] = [withoutBrokenEnd(preview), savedOutput?.(path.trim())];
+  if (end === undefined) return `${start}\n${END_LOST}`;
+  return end.startsWith(start) ? end : `${start}\n[The middle of the output was truncated]\n${end}`;
 }
 
 function failureOf({ text, ending }: ToolResult): Result {
@@ -57,7 +80,7 @@ export function wasShellReset({ text }: ToolResult): boolean {
 
 /** What the user said by way of a call: answers, the reason for refusing it, or a plan that they approved. */
 export function saidThrough(use: ToolUse, result: ToolResult | undefined, time: number | undefined): Step[] {
-  const steps: Step[] = use.name === "AskUserQuestion" ? answersOf(use, result, time) : [];
+  const steps: Step[] = answersOf(use, result, time);
   if (result?.isError && REFUSAL.test(result.text)) {
     const feedback = FEEDBACK.exec(withoutReminders(result.text))?.[1];
     // Choosing to chat about a question sends a prepared text.
@@ -71,14 +94,20 @@ export function saidThrough(use: ToolUse, result: ToolResult | undefined, time: 
   return response ? [...steps, userStep(time, response)] : steps;
 }
 
-function answersOf({ input }: ToolUse, result: ToolResult | undefined, time: number | undefined): AnswerStep[] {
-  return asList(input.questions).map((question) => {
+function answersOf({ name, input }: ToolUse, result: ToolResult | undefined, time: number | undefined): AnswerStep[] {
+  if (name !== "AskUserQuestion")
+    return result && !result.isError ? toolAnswerSteps(time, name, input, result.text) : [];
+  // The user never saw a question whose call failed.
+  if (result?.isError && failureOf(result).kind === "failed") return [];
+  const answers = asList(input.questions).map((question) => {
     const key = asText(question.question);
     const stated = result?.text.split(`"${key}"="`)[1]?.split(/"(?:, "|\. |$)/, 1)[0];
-    const answer = asText(asFields(result?.details.answers)[key] ?? stated);
+    const answer = [asFields(result?.details.answers)[key] ?? stated].flat().map(asText).join(", ");
     const notes = asText(asFields(asFields(result?.details.annotations)[key]).notes);
     return answerStep(time, question, [...splitChoices(answer, question), notes]);
   });
+  const isSettled = !result || result.isError || result.details.afkTimeoutMs || result.details.response;
+  return isSettled ? answers : orQuoting(answers, withoutReminders(result.text));
 }
 
 /** Several choices come joined by commas, with any typed text last. A label may hold a comma too. */

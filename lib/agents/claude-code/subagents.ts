@@ -35,6 +35,7 @@ export class Subagents {
         const inner = readTranscript(
           entries.filter((entry) => this.isNew(entry)),
           true,
+          this.related.savedOutput,
         );
         return [...delegatedCalls(inner.steps, delegation.call), ...this.callsOf(inner.delegations)];
       }),

@@ -1,7 +1,7 @@
 import type { Action, Todo } from "../../core/record/record.ts";
 import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asList, asText } from "../../core/text/fields.ts";
-import { todoOf } from "../steps.ts";
+import { replacementDiff, todoOf } from "../steps.ts";
 import type { ToolResult, ToolUse } from "./entries.ts";
 
 type Reading = (input: Fields, details: Fields) => Action;
@@ -30,7 +30,7 @@ const TOOLS = new Map<string, Reading>(
     NotebookEdit: (input) => ({
       kind: "write",
       path: asText(input.notebook_path),
-      diff: marked("+", input.new_source),
+      diff: replacementDiff("", input.new_source),
     }),
     Glob: search,
     Grep: search,
@@ -59,12 +59,8 @@ function diffOf(input: Fields, { structuredPatch }: Fields): string {
   const hunks = asList(structuredPatch).flatMap(({ lines }) => (Array.isArray(lines) ? [lines.join("\n")] : []));
   if (hunks.length > 0) return hunks.join("\n@@\n");
   return (input.edits ? asList(input.edits) : [input])
-    .map((each) => `${marked("-", each.old_string)}\n${marked("+", each.new_string)}`.trim())
+    .map((each) => replacementDiff(each.old_string, each.new_string))
     .join("\n@@\n");
-}
-
-function marked(sign: string, text: unknown): string {
-  return text ? asText(text).replace(/^/gm, sign) : "";
 }
 
 /** The list that `TaskCreate` and `TaskUpdate` change one item at a time. */
@@ -77,6 +73,8 @@ export class TaskList {
       const id = asFields(result.details.task).id ?? /#(\w+)/.exec(result.text)?.[1];
       this.tasks.set(String(id), todoOf(input.subject, "pending"));
     } else if (name === "TaskUpdate") this.update(String(input.taskId), input);
+    // A team's tasks are deleted with it.
+    else if (name === "TeamDelete") this.tasks.clear();
     // It also shows what sub-agents and other sessions have done to the list.
     else if (name === "TaskList" && result.details.tasks)
       this.tasks = new Map(

@@ -1,4 +1,4 @@
-import { tagged } from "../steps.ts";
+import { isOwnCommand, splitInjected, tagged } from "../steps.ts";
 import type { Said } from "./entries.ts";
 
 /** One part of a message in the user's role. */
@@ -6,6 +6,7 @@ export type Part =
   | { kind: "typed"; text: string; attached: string }
   | { kind: "command"; name: string; text: string }
   | { kind: "shell" | "shell output" | "summary"; text: string }
+  | { kind: "plan"; text: string; feedback: string }
   | { kind: "interruption" }
   | { kind: "injected"; from: string; text: string };
 
@@ -21,14 +22,24 @@ const NOTICES = [
   /^\[Image: (?:source: |original \d)[^\n]*\]$/,
   /^Tool loaded\.$/,
   /^Another Claude session sent a message/,
-  /^Implement the following plan:[\s\S]*read the full transcript at: /,
+  /^\[SYSTEM NOTIFICATION\b/,
+  /^The \S+ plugin sent a message/,
 ];
+const PLAN_MESSAGE = /^Implement the following plan:([\s\S]*)\nIf you need specific details [^\n]*full transcript at: /;
+const PLAN_FEEDBACK = /\nUser feedback on this plan: ([\s\S]*)/;
+/** Built-in commands whose arguments are never a request to the model. */
+export const SETTING_COMMAND =
+  /^\/(compact|model|effort|rename|export|clear|add-dir|cd|resume|config|theme|color|output-style|mcp|plugins?|permissions|memory|feedback|bug|btw|fast|copy|branch|tag|login|sandbox)(?:\s+([\s\S]*))?$/;
 const SUMMARY_OPENING = /^This session is being continued from a previous conversation[^\n]*\n/;
 const SUMMARY_CLOSING =
   /\n(?:If you need specific details from before|Please continue the conversation from where)[\s\S]*/;
 
-export function partsOf({ texts, from }: Said): Part[] {
-  const parts = texts.flatMap((text) => partOf(text.replace(REMINDER, "").trim(), from) ?? []);
+export function partsOf(said: Said): Part[] {
+  if (said.plan && !said.from) {
+    const feedback = said.plan.feedback || PLAN_FEEDBACK.exec(said.texts.join("\n"))?.[1] || "";
+    return [{ kind: "plan", text: said.plan.text, feedback: withoutReminders(feedback) }];
+  }
+  const parts = said.texts.flatMap((text) => partsOfText(text.replace(REMINDER, "").trim(), said));
   const typed = parts.filter((part) => part.kind === "typed");
   if (typed.length < 2) return parts;
   const joined = (key: "text" | "attached"): string => typed.flatMap((part) => part[key] || []).join("\n\n");
@@ -36,21 +47,29 @@ export function partsOf({ texts, from }: Said): Part[] {
   return [...others, { kind: "typed", text: joined("text"), attached: joined("attached") }];
 }
 
-function partOf(whole: string, from: string | undefined): Part | undefined {
-  if (!whole) return undefined;
+function partsOfText(whole: string, { from, isTyped }: Said): Part[] {
+  if (!whole) return [];
   const text = whole.replace(EDITOR_CONTEXT, "").trim();
+  const known = knownPart(text, from);
+  if (known) return [known];
+  const { typed, blocks } = splitInjected(withoutPasteMarks(text), isTyped || text.includes("<pasted_content"));
+  const notices = blocks.map((block): Part => ({ kind: "injected", ...block }));
+  const attached = whole.match(EDITOR_CONTEXT)?.join("\n") ?? "";
+  return typed || attached ? [...notices, { kind: "typed", text: typed, attached }] : notices;
+}
+
+function knownPart(text: string, from: string | undefined): Part | undefined {
   const tag = NOTICE_TAG.exec(text)?.[1];
   if (text.startsWith("[Request interrupted")) return { kind: "interruption" };
   if (tag || from) return { kind: "injected", from: tag ?? from ?? "", text };
   if (NOTICES.some((notice) => notice.test(text))) return { kind: "injected", from: "Claude Code", text };
   if (SUMMARY_OPENING.test(text)) return { kind: "summary", text };
-  return (
-    commandPart(text) ?? {
-      kind: "typed",
-      text: withoutPasteMarks(text),
-      attached: whole.match(EDITOR_CONTEXT)?.join("\n") ?? "",
-    }
-  );
+  const plan = PLAN_MESSAGE.exec(text)?.[1];
+  if (plan) return { kind: "plan", text: plan, feedback: PLAN_FEEDBACK.exec(text)?.[1] ?? "" };
+  // Some versions log a command as it was typed.
+  const [, name, args = ""] = SETTING_COMMAND.exec(text) ?? [];
+  if (name) return { kind: "command", name, text: args };
+  return isOwnCommand(text) ? { kind: "command", name: "handoff", text: "" } : commandPart(text);
 }
 
 function commandPart(text: string): Part | undefined {
@@ -75,6 +94,11 @@ export function summaryText(text: string): string {
     .replace(SUMMARY_CLOSING, "")
     .trim()
     .replace(/^Summary:\n/, "");
+}
+
+/** The reminders in a text, which can hold a job's notification. */
+export function remindersIn(text: string): string[] {
+  return text.includes("<system-reminder>") ? (text.match(REMINDER) ?? []) : [];
 }
 
 export function withoutReminders(text: string): string {

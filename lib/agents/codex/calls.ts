@@ -12,6 +12,8 @@ import { textsIn } from "./words.ts";
 /** What these return goes to the call that they wait for, or into answers. */
 const NO_STEPS = ["write_stdin", "wait_agent", "list_agents", "request_user_input", "request_user_input_async"];
 
+const KEEPS_RUNNING = /(?:^|[\s:])(?:dev|serve|runserver|http\.server|start|(?:--)?watch|port-forward)(?:[\s:]|$)/;
+
 /** Pairs calls with their outputs and with the events that report on them, and adds them to `steps`. */
 export class Calls {
   readonly place: Place = { cwd: "", shell: "" };
@@ -31,7 +33,7 @@ export class Calls {
   }
 
   takeCall(item: Fields, time: number | undefined): void {
-    const [id, name] = [asText(item.call_id ?? item.id), asText(item.name) || "local_shell"];
+    const [id, name] = [asText(item.call_id ?? item.id), fullName(item)];
     if (name === "exec" && typeof item.input === "string") {
       this.codeMode.start(id, new Script(item.input, this.place, time));
       return;
@@ -54,7 +56,7 @@ export class Calls {
     this.waiting.delete(call);
     if (call.tool === "write_stdin") this.processes.poll(call, outcomeOf(text), time);
     else if (shellOf(call) || isPatch(call)) this.processes.settle(call, outcomeOf(text), time);
-    else Object.assign(call, { output: text, result: plainResult(text), endedAt: time });
+    else this.processes.settle(call, { output: text, result: plainResult(text) }, time);
     this.agents.takeCall(call);
     this.steps.push(...this.questions.stepsOf(call));
   }
@@ -83,6 +85,19 @@ export class Calls {
     this.byId.set(id, call);
   }
 
+  /** An `McpToolCall` item or an `mcp_tool_call_end` event. Only these tell of an MCP call's failure, or of one in a script. */
+  takeMcpCall(id: unknown, item: Fields, time: number | undefined): void {
+    const { server, tool, arguments: input } = asFields(item.invocation ?? item);
+    const { Ok = item.result, Err = asFields(item.error).message } = asFields(item.result);
+    const { content, structuredContent, isError } = asFields(Ok);
+    const call =
+      this.byId.get(id) ?? this.codeMode.claim(toolCall(`mcp__${server}__${tool}`, asFields(input), this.place, time));
+    const texts = [asText(Err), ...textsIn(content), structuredContent ? JSON.stringify(structuredContent) : ""];
+    const kind = Err || isError || item.status === "failed" ? "failed" : "ok";
+    this.processes.report(call, { output: texts.filter(Boolean).join("\n"), result: { kind } }, time);
+    this.byId.set(id, call);
+  }
+
   /** A `CollabAgentToolCall` item, which is all that tells of a sub-agent that a script started. */
   takeAgentCall(id: unknown, { tool, prompt, agents_states }: Fields, time: number | undefined): void {
     const states = Object.entries(asFields(agents_states));
@@ -104,6 +119,22 @@ export class Calls {
     this.steps.push({ ...call, by: "user", ...outcomeOf(tagged(text, "result")?.trimStart() ?? "") });
   }
 
+  startTurn(): void {
+    this.processes.polled.clear();
+  }
+
+  /**
+   * A command that outlives its yield counts as running until it is polled. Most end unseen soon after, so one from
+   * before the last turn is no job, unless it looks like a server or that turn polled it.
+   */
+  forgetOldCommands(lastTurnStart: number): void {
+    for (const step of this.steps.slice(0, lastTurnStart)) {
+      if (step.kind !== "call" || step.result.kind !== "running" || this.processes.polled.has(step)) continue;
+      if (step.actions[0]?.kind !== "delegate" && !KEEPS_RUNNING.test(shellOf(step)?.script ?? ""))
+        step.result = { kind: "unknown" };
+    }
+  }
+
   /** The turn or the log is over. `result` is for the calls that got no answer. */
   end(result?: Result): void {
     this.codeMode.endAll(result);
@@ -113,6 +144,12 @@ export class Calls {
     }
     this.waiting.clear();
   }
+}
+
+/** An MCP server's name is logged apart from its tool's. Codex's own namespaces are left out. */
+function fullName({ name, namespace }: Fields): string {
+  const [server, tool] = [asText(namespace), asText(name) || "local_shell"];
+  return server.startsWith("mcp__") ? `${server.replace(/_+$/, "")}__${tool.replace(/^_+/, "")}` : tool;
 }
 
 /** Outputs carry no error flag. */

@@ -1,8 +1,9 @@
 import { shellOf } from "../../core/record/calls.ts";
 import type { CallStep, Result, Step } from "../../core/record/record.ts";
+import { nameWords } from "../steps.ts";
 import type { Processes } from "./results.ts";
 import type { Script } from "./script.ts";
-import { isPatch } from "./tools.ts";
+import { isMcp, isPatch } from "./tools.ts";
 
 /**
  * Turns scripts into the steps that they made. Patches are reported by events, and so are commands in paginated logs.
@@ -48,7 +49,10 @@ export class CodeMode {
 
   /** The step for a call that an event reports, under an id that no other line has. */
   claim(reported: CallStep): CallStep {
-    const isSame = (call: CallStep): boolean => (isPatch(reported) ? isPatch(call) : call.subject === reported.subject);
+    const isSame = (call: CallStep): boolean => {
+      if (isMcp(reported)) return nameWords(call.tool) === nameWords(reported.tool);
+      return isPatch(reported) ? isPatch(call) : call.subject === reported.subject;
+    };
     const late = this.unreported.findIndex(isSame);
     const scripts = [...this.open.values()];
     const script = scripts.findLast(({ planned }) => planned.some(isSame));
@@ -72,9 +76,9 @@ export class CodeMode {
   }
 
   private end(script: Script): void {
-    const told = script.planned.map((call) => this.settle(call, script));
+    const covered = script.planned.map((call) => this.settle(call, script));
     const hasError = script.call.result.kind === "failed" && !script.planned.some(isPatch);
-    if (told.includes(false) || hasError || script.hasMoreToTell()) this.steps.push(script.call);
+    if (covered.includes(false) || hasError || script.hasUnlistedWork()) this.steps.push(script.call);
   }
 
   /** False if the script's output may say more than the step does. */

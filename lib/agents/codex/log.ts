@@ -20,7 +20,7 @@ export function lineOf(line: Fields): Line {
   return { type: isBareHeader(line) ? "session_meta" : "response_item", payload: line, time };
 }
 
-export function isBareHeader(line: Fields): boolean {
+function isBareHeader(line: Fields): boolean {
   return typeof line.id === "string" && "timestamp" in line && "instructions" in line && !("type" in line);
 }
 
@@ -51,8 +51,4 @@ export function* ownLines(lines: Lines, parentCalls: Set<unknown>): Generator<Li
     start ??= asNumber(subagent_history_start_ordinal) ?? 0;
     if (isFirst || ((line.ordinal ?? start) >= start && !parentCalls.has(call_id ?? asFields(item).id))) yield line;
   }
-}
-
-export function isSubagentHeader({ source, thread_source }: Fields): boolean {
-  return "subagent" in asFields(source) || thread_source === "subagent";
 }

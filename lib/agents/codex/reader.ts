@@ -7,13 +7,21 @@ import { Transcript } from "./transcript.ts";
 export function read(lines: Lines, related: Related): SessionRecord {
   const problems: string[] = [];
   const transcript = transcriptOf(withHistory(lines, related, problems));
-  const { id, directory, title, isSubagent } = transcript;
+  const { id, directory, title, branch, mode } = transcript;
   const steps = transcript.finish();
   const search: Search = { related, seen: new Set([id]), missing: 0 };
   const delegated = subagentCalls(transcript, steps, new Set(), search);
   return {
-    source: { agent: "codex", agentName: "Codex", id, directory, title: title || undefined },
-    steps: inOrder(isSubagent ? steps.map(asInjected) : steps, delegated),
+    source: {
+      agent: "codex",
+      agentName: "Codex",
+      id,
+      directory,
+      title: title || undefined,
+      branch: branch || undefined,
+    },
+    steps: inOrder(steps, delegated),
+    mode,
     pins: [],
     earlierHandoffs: [],
     problems: [...problems, ...missingSubagents(search.missing)],
@@ -24,19 +32,6 @@ function transcriptOf(lines: Iterable<Line>): Transcript {
   const transcript = new Transcript();
   for (const line of lines) transcript.take(line);
   return transcript;
-}
-
-/** In a sub-agent's log, the parent model's prompts are recorded as the user's. */
-function asInjected(step: Step): Step {
-  if (step.kind !== "user") return step;
-  return {
-    kind: "injected",
-    at: step.at,
-    inContext: step.inContext,
-    time: step.time,
-    from: "parent agent",
-    text: step.words,
-  };
 }
 
 interface Search {

@@ -1,6 +1,7 @@
 import type { AnswerStep, CallStep, Result } from "../../core/record/record.ts";
 import { asFields, asList, asNumber, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
-import { answerStep, tagged } from "../steps.ts";
+import { answerStep, orQuoting, toolAnswerSteps } from "../questions.ts";
+import { tagged } from "../steps.ts";
 
 export type Outcome = Pick<CallStep, "output" | "result">;
 
@@ -59,6 +60,8 @@ export class Processes {
   private readonly started = new Map<string | undefined, CallStep>();
   /** Those whose whole output an event has given. */
   private readonly reported = new Set<CallStep>();
+  /** Those that the current turn has polled. */
+  readonly polled = new Set<CallStep>();
 
   /** From the call's own output. */
   settle(call: CallStep, outcome: Outcome, time: number | undefined): void {
@@ -86,6 +89,7 @@ export class Processes {
       if (/unknown (?:process|session)/i.test(output)) call.result = { kind: "unknown" };
       return true;
     }
+    this.polled.add(call);
     call.output += output;
     if (result.kind === "running" || result.kind === "interrupted") return true;
     call.result = String(chars).includes("\x03") ? { kind: "interrupted" } : result;
@@ -100,10 +104,13 @@ const REPLY_TAG = "send_user_message_question_reply";
 export class Questions {
   private readonly open = new Map<string, { question: Fields; step: AnswerStep }>();
 
-  /** None for any other tool. */
+  /** None for a tool that asks nothing. */
   stepsOf(call: CallStep): AnswerStep[] {
     if (call.tool === "request_user_input") return answered(call);
-    if (call.tool !== "request_user_input_async") return [];
+    if (call.tool !== "request_user_input_async")
+      return call.result.kind === "ok"
+        ? toolAnswerSteps(call.endedAt, call.tool, asFields(call.input), call.output)
+        : [];
     return asList(asFields(call.input).questions).map(({ title, options }) => {
       const question = { question: title, options: textsOf(options).map((label) => ({ label })) };
       const step = answerStep(call.time, question, []);
@@ -124,13 +131,15 @@ export class Questions {
 }
 
 function answered({ input, output, endedAt, time }: CallStep): AnswerStep[] {
-  const answers = asFields(jsonFields(output).answers);
-  return asList(asFields(input).questions).map((question) => {
-    const given = textsOf(asFields(answers[asText(question.id)]).answers)
+  const { answers } = jsonFields(output);
+  const steps = asList(asFields(input).questions).map((question) => {
+    const reply = asFields(answers)[asText(question.id)];
+    const given = textsOf([asFields(reply).answers ?? reply].flat())
       .filter((text) => text !== "None of the above")
       .map((text) => text.replace(/^user_note: /, ""));
     return answerStep(endedAt ?? time, question, given);
   });
+  return answers || wasAborted(output) ? steps : orQuoting(steps, output);
 }
 
 function textsOf(list: unknown): string[] {

@@ -2,11 +2,11 @@ import type { CallStep, Result } from "../../core/record/record.ts";
 import { asFields, asNumber, asText, jsonFields } from "../../core/text/fields.ts";
 import { newCall } from "../steps.ts";
 import { exited, type Outcome, running, wasAborted } from "./results.ts";
-import { scriptCalls } from "./script-calls.ts";
-import { tokensOf } from "./script-values.ts";
-import { isPatch, type Place, toolCall } from "./tools.ts";
+import { parseScript } from "./script-calls.ts";
+import { isMcp, isPatch, type Place, toolCall } from "./tools.ts";
 
 const HEADER = /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?(?:Output:\n?)?/;
+const CUT_WARNING = /^Warning: truncated output .*\nTotal output lines: \d+\n\n/;
 
 /** One call of code mode's `exec`: a script whose own calls, not itself, are the steps that matter. */
 export class Script {
@@ -17,13 +17,16 @@ export class Script {
   cell?: string;
   private readonly source: string;
   private readonly all: CallStep[];
+  private readonly printsInOrder: boolean;
   private readonly printed: string[] = [];
   private texts?: string[];
 
   constructor(source: string, place: Place, time: number | undefined) {
     this.source = source;
     this.call = { ...newCall(time, "exec", { input: source }), subject: source };
-    this.all = scriptCalls(source).map(({ tool, argument }) =>
+    const { calls, printsInOrder } = parseScript(source);
+    this.printsInOrder = printsInOrder;
+    this.all = calls.map(({ tool, argument }) =>
       toolCall(tool, typeof argument === "string" ? { input: argument } : asFields(argument), place, time),
     );
     this.planned = [...this.all];
@@ -32,7 +35,8 @@ export class Script {
   /** Takes the output of the call or of a `wait` for it. */
   takeOutput([first = "", ...rest]: string[], time: number | undefined): void {
     const [header = "", state, cell] = HEADER.exec(first) ?? [];
-    for (const text of [first.slice(header.length) || [], rest].flat()) this.printed.push(text);
+    for (const text of [first.slice(header.length) || [], rest].flat())
+      this.printed.push(text.replace(CUT_WARNING, ""));
     this.cell = cell;
     const ended: Result = { kind: state === "completed" ? "ok" : "failed" };
     const isStopped = state === "terminated" || wasAborted(first);
@@ -43,10 +47,10 @@ export class Script {
 
   /** What the script printed of one of its commands. Undefined if that cannot be told from the rest. */
   outcomeOf(call: CallStep): Outcome | undefined {
-    const speaking = this.all.filter((each) => each.tool !== "update_plan" && !isPatch(each));
-    if (speaking.length === 1) return printedOutcome(this.source, this.printed);
-    const calls = this.printed.length === this.all.length ? this.all : speaking;
-    this.texts ??= printedInTurn(this.source, this.printed, calls.length) ?? [];
+    const printing = this.all.filter((each) => each.tool !== "update_plan" && !isPatch(each));
+    if (printing.length === 1) return printedOutcome(this.source, this.printed);
+    const calls = this.printed.length === this.all.length ? this.all : printing;
+    this.texts ??= this.printsInOrder ? printedPerCall(this.printed, calls.length) : [];
     const text = this.texts[calls.indexOf(call)];
     return text === undefined ? undefined : printedOutcome(this.source, [text]);
   }
@@ -58,38 +62,28 @@ export class Script {
     return call === this.all[0] && !/SyntaxError|exec_command failed|rejected/i.test(error);
   }
 
-  /** True if it does something that no step of its own tells. */
-  hasMoreToTell(): boolean {
-    const isTold = (call: CallStep): boolean => call.tool === "write_stdin" || isPatch(call) || call.actions.length > 0;
-    return this.all.length === 0 || !this.all.every(isTold);
+  /** True if it does something that has no step of its own. */
+  hasUnlistedWork(): boolean {
+    const hasStep = (call: CallStep): boolean =>
+      call.tool === "write_stdin" ||
+      isPatch(call) ||
+      call.actions.length > 0 ||
+      (isMcp(call) && !this.planned.includes(call));
+    return this.all.length === 0 || !this.all.every(hasStep);
   }
 }
 
 const PRINTED_CODE = /^.{0,60}?\bexit(?:[ _]?code)?["']?[=: ] ?(-?\d+)\b/gim;
 const PRINTED_SESSION = /^.{0,60}?\bsession(?:[ _]?id)?["']?[=: ] ?(\d+)\b/im;
 
-/** What a script printed, as one text for each of `count` calls. Undefined if that cannot be told. */
-function printedInTurn(source: string, printed: string[], count: number): string[] | undefined {
+/** What a script printed, as one text for each of `count` calls. Empty if that cannot be told. */
+function printedPerCall(printed: string[], count: number): string[] {
   const values = printed.length === 1 && count > 1 ? Object.values(jsonFields(`{"all":${printed[0]}}`).all ?? []) : [];
   const isOneObject = values.length === count && /^[[{]/.test(printed[0] ?? "");
   const texts = isOneObject
     ? values.map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
     : printed;
-  return texts.length === count && keepsOrder(source) ? texts : undefined;
-}
-
-/** True if the results are used in the order in which they were got. */
-function keepsOrder(source: string): boolean {
-  const code = tokensOf(source)
-    .map((token) => (/^["'`]/.test(token) ? (token.match(/\$\{[^{}]*\}/g)?.join(" ") ?? "") : token))
-    .join(" ");
-  const names = [...code.matchAll(/(?:const|let) (\[[^\]]*\]|[\w$]+) = await/g)].flatMap(
-    ([, left]) => left?.match(/[\w$]+/g) ?? [],
-  );
-  const ranks = [...code.slice(code.search(/\btext \(/)).matchAll(/(?<!\. ?)([\w$]+)(?: ?\[ ?(\d+))?/g)]
-    .filter(([, name = ""]) => names.includes(name))
-    .map(([, name = "", index]) => names.indexOf(name) * 1000 + Number(index ?? 0));
-  return !/\. (?:reverse|sort) \(/.test(code) && ranks.every((rank, place) => rank >= (ranks[place - 1] ?? 0));
+  return texts.length === count ? texts : [];
 }
 
 /** From what a script printed of one command: its whole result as JSON, or its output and perhaps its status. */

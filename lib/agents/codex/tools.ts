@@ -3,7 +3,7 @@ import { patchActions } from "../../core/record/patches.ts";
 import type { Action, CallStep, ShellAction } from "../../core/record/record.ts";
 import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asList, asText } from "../../core/text/fields.ts";
-import { newCall, todoOf } from "../steps.ts";
+import { newCall, shellLine, todoOf } from "../steps.ts";
 
 /** Where a turn's calls run. */
 export interface Place {
@@ -26,6 +26,10 @@ export function toolCall(name: string, input: Fields, place: Place, time: number
 
 export function isPatch({ tool, actions: [action] }: CallStep): boolean {
   return tool === "apply_patch" || ["write", "delete", "move"].includes(action?.kind ?? "");
+}
+
+export function isMcp({ tool }: CallStep): boolean {
+  return tool.startsWith("mcp__");
 }
 
 function actionsOf(name: string, input: Fields, place: Place): Action[] {
@@ -68,15 +72,11 @@ function commandActions(input: Fields, place: Place): Action[] {
   if (/^apply_?patch$/.test(program)) return patchIn(first, cwd);
   const isWrapped =
     /(?:sh|powershell|cmd)(?:\.exe)?$/i.test(program) && /^(?:-\w*c|-Command|\/c)$/i.test(words.at(-2) ?? "");
-  return [shellAction(isWrapped ? (words.at(-1) ?? "") : words.map(quoted).join(" "), program, cwd)];
+  return [shellAction(isWrapped ? (words.at(-1) ?? "") : shellLine(words), program, cwd)];
 }
 
 function shellAction(script: string, shell: string, cwd: string): ShellAction {
   return { kind: "shell", script, cwd: cwd || undefined, dialect: POWERSHELL.test(shell) ? "powershell" : undefined };
-}
-
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function patchIn(patch: string, cwd: string): Action[] {

@@ -1,10 +1,20 @@
 import type { Step } from "../../core/record/record.ts";
 import { asFields, asList, asText, type Fields } from "../../core/text/fields.ts";
-import { injected, tagged, unplaced, userStep } from "../steps.ts";
+import {
+  deliveredHandoff,
+  injected,
+  isOwnCommand,
+  planApproval,
+  splitInjected,
+  tagged,
+  unplaced,
+  userStep,
+} from "../steps.ts";
 import type { Line } from "./log.ts";
 
-const REQUEST_HEADING = /^## My request(?: for Codex)?:[ \t]*\r?$/m;
-const PLAN = /^(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below)/;
+const REQUEST_HEADING = /^## My request(?: for Codex)?:[ \t]*\r?$/gm;
+const PIPED_INPUT = /(?:^|\n)<stdin>\n[\s\S]*<\/stdin>$/;
+const PLAN = /^(?:PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below[^\n]*)/;
 const NOTICE_TAG =
   /^<(environment_context|user_instructions|recommended_plugins|skill|turn_aborted|subagent_notification|user_shell_command|user_action|hook_prompt|heartbeat|goal_context|codex_\w+)[\s>]/;
 const AGENTS_FILE = /^# AGENTS\.md instructions\b/;
@@ -43,12 +53,24 @@ function contentStep(content: unknown, time: number | undefined): Step {
 }
 
 function messageStep(text: string, images: number, time: number | undefined): Step {
-  // The editor or app puts open files and selections before the heading.
-  const heading = /^\s*(?:#|<)/.test(text) ? REQUEST_HEADING.exec(text) : null;
-  const typed = heading ? text.slice(heading.index + heading[0].length).trim() : text.trim();
-  if (PLAN.test(typed)) return injected(time, "approved plan", typed);
-  if (isNotice(typed)) return injected(time, "Codex", typed);
-  return userStep(time, typed, text.slice(0, heading?.index ?? 0).trim(), images);
+  // The editor or app puts open files and selections before the heading, and these may hold the heading too.
+  const heading = /^\s*(?:# |<)/.test(text) ? [...text.matchAll(REQUEST_HEADING)].at(-1) : undefined;
+  const message = text.slice(heading ? heading.index + heading[0].length : 0).trim();
+  if (PLAN.test(message)) return planApproval(time, message.replace(PLAN, ""));
+  if (isNotice(message)) return injected(time, "Codex", message);
+  if (isOwnCommand(message)) return injected(time, "handoff command", message);
+  const piped = PIPED_INPUT.exec(message)?.[0] ?? "";
+  const { typed, blocks } = splitInjected(message.slice(0, message.length - piped.length));
+  if (!typed && blocks[0]) return injected(time, blocks[0].from, message);
+  const attached = [text.slice(0, heading?.index ?? 0), ...blocks.map((block) => block.text), piped];
+  return userStep(time, typed, attached.join("\n").trim(), images);
+}
+
+/** The handoff in a developer message. Codex does not name the hook that added it, so our own marks must show it. */
+export function hookHandoffs(item: Fields, from: string, time: number | undefined): Step[] {
+  const kinds = item.content_item_kinds ?? asFields(item.internal_chat_message_metadata_passthrough).content_item_kinds;
+  if (Array.isArray(kinds) && !kinds.includes("hooks.additional_context")) return [];
+  return textsIn(item.content).flatMap((text) => deliveredHandoff(time, from, text));
 }
 
 /** The injected texts that a handoff can use. */
@@ -60,7 +82,9 @@ export function injectedStep(text: string, time: number | undefined): Step | und
       (tagged(text, "INSTRUCTIONS") ?? tagged(text, "user_instructions") ?? text).trim(),
     );
   const [, name, path] = /^<skill>\s*<name>(.+)<\/name>(?:\s*<path>(.+)<\/path>)?/.exec(text) ?? [];
-  return name ? { kind: "injected", ...unplaced(time), from: "skill", text, skill: { name, path } } : undefined;
+  return name && !isOwnCommand(`$${name}`)
+    ? { kind: "injected", ...unplaced(time), from: "skill", text, skill: { name, path } }
+    : undefined;
 }
 
 export function summaryText(message: string): string {

@@ -1,9 +1,11 @@
 import { shellOf } from "../../core/record/calls.ts";
 import type { Action, CallStep, Result, Step, StepBase } from "../../core/record/record.ts";
 import { asFields, asList, asText, contentText, type Fields } from "../../core/text/fields.ts";
-import { answersOf, commandOutcome, statedResult, toolOutcome } from "./results.ts";
+import { toolAnswers } from "../questions.ts";
+import { firstText, nameWords, type ToolCall } from "../steps.ts";
+import { commandOutcome, statedResult, toolOutcome } from "./results.ts";
 import { type Child, childrenOf, movedTo } from "./subagents.ts";
-import { actionsOf, firstText, type ToolCall, wordsOf } from "./tools.ts";
+import { actionsOf, withOldPiPaths } from "./tools.ts";
 
 const PI_SHELLS = ["bash", "powershell"];
 const MAX_GENERATIONS = 8;
@@ -35,14 +37,14 @@ export class Calls {
     const call = this.waiting.get(message.toolCallId);
     if (!call) return [];
     const tool = { name: call.tool, args: asFields(call.input), details: asFields(message.details) };
-    if (message.details) call.actions = actionsOf(tool);
+    if (message.details) call.actions = withOldPiPaths(actionsOf(tool), call.time);
     finish(call, contentText(message.content), Boolean(message.isError), tool.details, base.time);
     if (!message.isError) this.jobs.noteReport(tool, call.output, base.time);
     if (call.actions.some(({ kind }) => kind === "shell" || kind === "delegate")) this.jobs.noteStart(call, tool);
     else if (call.result.kind === "running") call.result = { kind: "ok" };
 
     const during = { ...base, time: call.time };
-    const answers = call.output && !message.isError ? answersOf(tool, call.output) : [];
+    const answers = call.output && !message.isError ? toolAnswers(tool, call.output) : [];
     return [
       ...answers.map((answer): Step => ({ kind: "answer", ...base, ...answer })),
       ...asList(asFields(message.nestedCalls).calls).map((nested) => nestedCall(nested, during, base.time)),
@@ -72,7 +74,7 @@ export class Calls {
 }
 
 function callStep(base: StepBase, by: CallStep["by"], tool: string, args: Fields): CallStep {
-  const actions = actionsOf({ name: tool, args, details: {} });
+  const actions = withOldPiPaths(actionsOf({ name: tool, args, details: {} }), base.time);
   const subject = subjectOf(args, actions[0]);
   return { kind: "call", ...base, by, tool, subject, input: args, output: "", actions, result: { kind: "unanswered" } };
 }
@@ -138,7 +140,7 @@ class Jobs {
     if (this.running.size === 0) return;
     const reports = objectsIn(details);
     const addressed = this.named(idsIn(args));
-    if (addressed && STOPS.test(wordsOf(`${name} ${asText(args.action)}`))) {
+    if (addressed && STOPS.test(nameWords(`${name} ${asText(args.action)}`))) {
       if (!reports.some(({ ok }) => ok === false)) this.end(addressed, { kind: "interrupted" }, time);
       return;
     }

@@ -1,4 +1,4 @@
-import { asFields, asText, type Fields } from "../../core/text/fields.ts";
+import { asFields, type Fields } from "../../core/text/fields.ts";
 
 /** One line of a Pi log. Pi's own types fit it, and nothing in it is trusted to be there. */
 export interface Entry {
@@ -19,15 +19,34 @@ export function isPiHeader(line: Fields): boolean {
   return line.type === "session" && typeof line.id === "string";
 }
 
-/** The path from the root to the last entry, as Pi would open the log. `lines` start with the header. */
+/** The path from the root to the last entry. `lines` start with the header. */
 export function activeBranch(lines: Fields[]): Entry[] {
   const version = Number(lines[0]?.version ?? 1);
   const entries = (version < 2 ? lines.map(chained) : lines).filter((line) => line.type !== "session");
-  const byId = new Map(entries.map((entry) => [entry.id, entry]));
-  const branch = new Set<Fields>();
-  for (let entry = entries.at(-1); entry && !branch.has(entry); entry = byId.get(asText(entry.parentId) || null))
+  return branchTo(entries.length - 1, entries as unknown as Entry[]);
+}
+
+/** Pi starts a branch after a torn line. This adds what came before it, from all of the session's `entries`. */
+export function withLostStart(branch: Entry[], entries: Entry[]): Entry[] {
+  if (!branch[0]?.parentId) return branch;
+  const whole = branchTo(
+    entries.findIndex(({ id }) => id === branch[0]?.id),
+    entries,
+  );
+  return [...whole.slice(0, -1), ...branch];
+}
+
+function branchTo(leaf: number, entries: Entry[]): Entry[] {
+  const places = new Map(entries.map(({ id }, place) => [id, place]));
+  const branch = new Set<Entry>();
+  let place = leaf;
+  for (let entry = entries[place]; entry && !branch.has(entry); entry = entries[place]) {
     branch.add(entry);
-  return [...branch].reverse() as unknown as Entry[];
+    if (!entry.parentId) break;
+    // A parent that is missing was on a torn line, and the line before that is the best guess.
+    place = places.get(entry.parentId) ?? place - 1;
+  }
+  return [...branch].reverse();
 }
 
 /** Version 1 was a plain list, without ids. */

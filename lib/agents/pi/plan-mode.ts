@@ -1,4 +1,4 @@
-import type { CallStep, Step, Todo } from "../../core/record/record.ts";
+import type { CallStep, Mode, Step, Todo } from "../../core/record/record.ts";
 import { asFields, asList, asTime, contentText, type Fields } from "../../core/text/fields.ts";
 import type { Entry } from "./log.ts";
 import { todoOf } from "./tools.ts";
@@ -8,10 +8,23 @@ export const PLAN_MODE = "plan-mode";
 
 const APPROVAL = "plan-mode-execute";
 const NUMBERED = /^(\d+)\. (.+)$/gm;
+const PLAN_HEADING = /^[#* ]*Plan:?[*: ]*\n\s*\**\d+[.)]/im;
 const DONE_MARK = /\[DONE\s*:?\s*(\d+)\]/gi;
 
 export function isPlanState(entry: Entry): boolean {
   return entry.type === "custom" && entry.customType === PLAN_MODE;
+}
+
+/** Plan mode, while the extension's last state has it on. A plan waits until the user says something after it. */
+export function planMode(branch: Entry[], steps: Step[]): Mode | undefined {
+  const stateAt = branch.findLastIndex(isPlanState);
+  const state = asFields(branch[stateAt]?.data);
+  if (!state.enabled || branch.slice(stateAt).some((entry) => entry.customType === APPROVAL)) return undefined;
+  const last = steps.findLast((step) => step.kind === "reply" || step.kind === "user");
+  if (last?.kind === "reply" && last.end === "done" && PLAN_HEADING.test(last.text))
+    return { name: "plan", pendingPlan: last.text };
+  const listed = stateAt > (last?.at ?? -1) ? asList(state.todos) : [];
+  return { name: "plan", pendingPlan: listed.map(({ text }, at) => `${at + 1}. ${text}`).join("\n") || undefined };
 }
 
 /** The plan that the user approved, as it stands at the end of the branch. It has no tool, so this is no real call. */

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Action } from "../../core/record/record.ts";
 import { asList, type Fields } from "../../core/text/fields.ts";
-import { assignments, firstText, type ToolCall } from "./tools.ts";
+import { firstText, type ToolCall } from "../steps.ts";
+import { assignments } from "./tools.ts";
 
 const CALL_LINE = /^(?:\$|(read|write|edit)) (.+)$/s;
 /** `./...` is Go's way to name every package. */
@@ -56,5 +57,5 @@ export function movedTo(folder: string, action: Action): Action {
   const within = (path: string): string => (/^(?:[/\\~]|\w+:)/.test(path) ? path : posix.join(folder, path));
   if (action.kind === "shell") return { ...action, cwd: within(action.cwd ?? ".") };
   if (action.kind === "move") return { ...action, from: within(action.from), to: within(action.to) };
-  return "path" in action ? { ...action, path: within(action.path.replace(/^@/, "")) } : action;
+  return "path" in action ? { ...action, path: within(action.path) } : action;
 }

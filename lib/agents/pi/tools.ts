@@ -2,26 +2,7 @@ import { patchActions } from "../../core/record/patches.ts";
 import type { Action, ShellAction, Todo } from "../../core/record/record.ts";
 import { stringsIn } from "../../core/record/texts.ts";
 import { asList, asText, type Fields } from "../../core/text/fields.ts";
-
-/** A call of any extension's tool. `details` is empty until it has a result. */
-export interface ToolCall {
-  name: string;
-  args: Fields;
-  details: Fields;
-}
-
-/** `mcp__fs__readFile` as ` mcp fs read file `, so that a pattern can ask for whole words. */
-export function wordsOf(name: string): string {
-  return ` ${name
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .replace(/[^a-z]+/gi, " ")
-    .toLowerCase()} `;
-}
-
-/** The first of the values that is a string with something in it. */
-export function firstText(...values: unknown[]): string | undefined {
-  return values.find((value): value is string => typeof value === "string" && value !== "");
-}
+import { firstText, nameWords, replacementDiff, shellLine, type ToolCall } from "../steps.ts";
 
 /** The strings under any of `keys`, also in lists and nested objects. */
 export function namesIn(value: unknown, keys: string[], depth: number = 0): string[] {
@@ -38,6 +19,19 @@ export function actionsOf(call: ToolCall): Action[] {
   return only ? [only] : [...delegateActions(call), ...fileActions(call)];
 }
 
+/** The release of Pi 1.11. A log does not name Pi's version, but one from before this day is an older Pi's. */
+const PATHS_AS_WRITTEN_SINCE = Date.parse("2026-12-21");
+
+/** An older Pi's file tools dropped a leading `@`, and turned Unicode spaces into plain ones. */
+export function oldPiPath(path: string, time: number | undefined): string {
+  if (time === undefined || time >= PATHS_AS_WRITTEN_SINCE) return path;
+  return path.replace(/^@/, "").replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
+}
+
+export function withOldPiPaths(actions: Action[], time: number | undefined): Action[] {
+  return actions.map((action) => ("path" in action ? { ...action, path: oldPiPath(action.path, time) } : action));
+}
+
 const RUNS = / (?:bash|z?sh|shell|power ?shell|pwsh|exec|execute|run|command|cmd|terminal|process|job|bg|background) /;
 /** What these run does not touch this directory, or is not a shell's command. */
 const ELSEWHERE = / (?:ssh|remote|sql|query|db|redis|browser|slash|kill|stop) /;
@@ -50,7 +44,7 @@ type Script = Pick<ShellAction, "script" | "dialect">;
 
 /** A tool that runs a command is known by a word in its name together with the shape of its arguments. */
 function shellAction({ name, args }: ToolCall): ShellAction | undefined {
-  const words = wordsOf(name);
+  const words = nameWords(name);
   if (!RUNS.test(words) || ELSEWHERE.test(words) || !STARTS.test(asText(args.action))) return undefined;
   const command = args.command ?? args.cmd ?? args.argv;
   const found = Array.isArray(command)
@@ -79,11 +73,7 @@ function fromArgv(argv: string[]): Script {
   if (POSIX_SHELL.test(program) && /^-[a-z]*c$/.test(flag) && script !== undefined) return { script };
   const commandAt = POWERSHELL.test(program) ? argv.findIndex((word) => /^-c(?:ommand)?$/i.test(word)) : -1;
   if (commandAt > 0) return { script: argv.slice(commandAt + 1).join(" "), dialect: "powershell" };
-  return { script: argv.map(quoted).join(" ") };
-}
-
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return { script: shellLine(argv) };
 }
 
 const TODO_TOOL = / (?:todos?|todo(?:write|read|list)|checklist|plan) /;
@@ -93,7 +83,7 @@ const ACTIVE = /^(?:in[ _-]?progress|active|doing|running)$/;
 
 /** A todo tool gives its whole list each time, in its result or else in its arguments. */
 function todoAction({ name, args, details }: ToolCall): Action | undefined {
-  const words = wordsOf(name);
+  const words = nameWords(name);
   if (TRACKER.test(words) || !(TODO_TOOL.test(words) || "nextId" in details)) return undefined;
   const found = [details.todos, details.tasks, details.items, details.plan, args.todos, args.plan].find(Array.isArray);
   if (!found) return undefined;
@@ -177,7 +167,7 @@ function fileActions(call: ToolCall): Action[] {
 }
 
 function verbOf({ name, args, details }: ToolCall): Verb | undefined {
-  const words = wordsOf(name);
+  const words = nameWords(name);
   const verb = VERBS.find(([pattern]) => pattern.test(words))?.[1];
   if (verb === "write" && args.command === "view") return "read";
   if (args.dryRun === true || args.dry_run === true) return "none";
@@ -203,18 +193,19 @@ function onFiles(verb: Verb, names: string[], { name: tool, args, details }: Too
     const path = tool === "write" ? name : withoutSelector(name);
     if (verb === "read" || verb === "delete") return { kind: verb, path };
     const content = typeof args.content === "string" ? args.content : undefined;
-    return { kind: "write", path, content, diff: firstText(details.diff) ?? replacementDiff(args) };
+    return { kind: "write", path, content, diff: firstText(details.diff) ?? editsDiff(args) };
   });
 }
 
 /** For an edit whose result holds no diff. */
-function replacementDiff(args: Fields): string | undefined {
-  const marked = (sign: string, text: unknown): string[] => (asText(text) ? [asText(text).replace(/^/gm, sign)] : []);
-  const lines = [args, ...asList(args.edits)].flatMap((edit) => [
-    ...marked("-", edit.oldText ?? edit.old_string ?? edit.old_str ?? edit.oldString),
-    ...marked("+", edit.newText ?? edit.new_string ?? edit.new_str ?? edit.newString),
-  ]);
-  return lines.join("\n") || undefined;
+function editsDiff(args: Fields): string | undefined {
+  const diffs = [args, ...asList(args.edits)].map((edit) =>
+    replacementDiff(
+      edit.oldText ?? edit.old_string ?? edit.old_str ?? edit.oldString,
+      edit.newText ?? edit.new_string ?? edit.new_str ?? edit.newString,
+    ),
+  );
+  return diffs.filter(Boolean).join("\n") || undefined;
 }
 
 const DELEGATES = / (?:sub ?agents?|agents?|delegate) /;
@@ -224,7 +215,7 @@ function delegateActions(call: ToolCall): Action[] {
 }
 
 export function assignments({ name, args }: ToolCall): { task: string; cwd?: string }[] {
-  const isNamedSo = DELEGATES.test(wordsOf(name));
+  const isNamedSo = DELEGATES.test(nameWords(name));
   const steps = [args, ...asList(args.tasks), ...asList(args.chain)];
   return steps
     .flatMap((step) => [step, ...asList(step.parallel)])

@@ -1,10 +1,11 @@
 import type { InjectedStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
 import { asFields, asList, asText, asTime, contentText, type Fields } from "../../core/text/fields.ts";
+import { closeFinishedPlan, deliveredHandoff, isOwnCommand } from "../steps.ts";
 import { ARRIVAL_MESSAGE, IMAGES_MESSAGE } from "./branch.ts";
 import { Calls, userCommand } from "./calls.ts";
 import type { Entry } from "./log.ts";
 import { planStep } from "./plan-mode.ts";
-import { namesIn, withoutSelector } from "./tools.ts";
+import { namesIn, oldPiPath, withoutSelector } from "./tools.ts";
 import { splitUserMessage } from "./user-message.ts";
 
 const INSTRUCTION_FILE = /<project_instructions path="([^"\n]*)">\n(.*?)\n<\/project_instructions>/gs;
@@ -23,8 +24,7 @@ export function readTranscript(branch: Entry[]): Step[] {
 
   const steps = entries.flatMap((entry, at): Step[] => {
     const base = { at, inContext: at >= contextFrom, time: asTime(entry.timestamp) };
-    if (entry.type === "compaction")
-      return [summaryOf(entry, "compaction", { ...base, inContext: at === compactionAt })];
+    if (entry.type === "compaction") return compactionSteps(entry, { ...base, inContext: at === compactionAt });
     if (entry.type === "branch_summary") return [summaryOf(entry, "branch", base)];
     const edit = edits.get(entry.id);
     const message = messageOf(entry, edit);
@@ -32,6 +32,7 @@ export function readTranscript(branch: Entry[]): Step[] {
     // A result that was edited away loses its text, but the call still succeeded or failed.
     return calls.complete(message, base);
   });
+  closeFinishedPlan(steps);
   const plan = planStep(branch, steps);
   return plan ? steps.toSpliced(steps.findLastIndex(({ at }) => at <= plan.at) + 1, 0, plan) : steps;
 }
@@ -42,11 +43,18 @@ function messageOf(entry: Fields, edit: unknown): Fields {
   return edit === undefined ? stored : { ...stored, content: asFields(edit).content };
 }
 
+/** An extension may have replaced the summary with our handoff. */
+function compactionSteps(entry: Fields, base: StepBase): Step[] {
+  const [delivered] = entry.fromHook ? deliveredHandoff(base.time, "compaction", asText(entry.summary)) : [];
+  return [delivered ? { ...delivered, ...base } : summaryOf(entry, "compaction", base)];
+}
+
 function summaryOf(entry: Fields, of: SummaryStep["of"], base: StepBase): SummaryStep {
   const [text, details] = [asText(entry.summary), asFields(entry.details)];
   const listed = (key: string, tag: string): string[] => {
     const tagged = text.split(`<${tag}>\n`).slice(1).at(-1)?.split(`\n</${tag}>`, 1)[0]?.split("\n") ?? [];
-    return [...new Set((key in details ? namesIn(details, [key]) : tagged).map(withoutSelector))];
+    const names = key in details ? namesIn(details, [key]) : tagged;
+    return [...new Set(names.map((name) => oldPiPath(withoutSelector(name), base.time)))];
   };
   const [read, changed] = [listed("readFiles", "read-files"), listed("modifiedFiles", "modified-files")];
   return { kind: "summary", ...base, of, text, read, changed };
@@ -56,6 +64,7 @@ function stepsOf(message: Fields, base: StepBase, calls: Calls): Step[] {
   const text = contentText(message.content);
   switch (message.role) {
     case "user":
+      if (isOwnCommand(text)) return [{ kind: "injected", ...base, from: "handoff command", text }];
       return [{ kind: "user", ...base, ...splitUserMessage(text), images: imagesIn(message).length }];
     case "assistant":
       return [replyStep(message, text, base), ...calls.begin(message, base)];

@@ -12,6 +12,8 @@ export interface SessionRecord {
   problems: string[];
   /** A mode that limits the agent, while it is on. */
   mode?: Mode;
+  /** Words that another extension keeps from the provider. The steps lack them already; text from elsewhere must too. */
+  withheldWords?: string[];
 }
 
 export interface Mode {
@@ -102,7 +104,7 @@ export interface ReplyStep extends StepBase {
 export interface CallStep extends StepBase {
   kind: "call";
   by: "user" | "agent" | "subagent" | "tool";
-  /** Only for display: the core never decides anything by it. */
+  /** Its full name, as in `mcp__slack__post_message`. */
   tool: string;
   /** What it acted on, for display: the command, the path, or else its arguments. */
   subject: string;
@@ -122,10 +124,13 @@ export interface SummaryStep extends StepBase {
   changed: string[];
 }
 
-/** Text that reached the model without the user typing it. `handoff` is set when it is a parked note of ours. */
+/** Text that reached the model without the user typing it. `handoff` is set when one of our hosts delivered one. */
 export interface InjectedStep extends StepBase {
   kind: "injected";
-  /** An extension, a kind of notice, or the name of an instruction file such as AGENTS.md. */
+  /**
+   * An extension, a kind of notice, or the name of an instruction file such as AGENTS.md.
+   * "compaction" marks this session's own handoff, which took the place of a summary.
+   */
   from: string;
   text: string;
   skill?: Skill;

@@ -38,9 +38,8 @@ export class Paths {
     return inHome === undefined ? absolute : posix.join(this.home, inHome);
   }
 
-  /** A path as a tool is given it: perhaps with a leading `@`, or as a `file:` URL. */
-  resolveToolPath(name: string): string | undefined {
-    const path = name.replace(/^@/, "").replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
+  /** A path as a tool is given it: perhaps as a `file:` URL. */
+  resolveToolPath(path: string): string | undefined {
     return this.resolve(path.startsWith("file:///") ? unescapeUrl(path.slice("file://".length)) : path);
   }
 
