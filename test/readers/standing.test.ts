@@ -202,6 +202,15 @@ describe("calls", () => {
     expect((await readLines(log)).results.slice(0, 3)).toEqual(["a: failed", "b: failed", "c: failed"]);
   });
 
+  it("ends a Pi job whose crash a notice tells only in words", async () => {
+    const start = { action: "start", name: "web", command: "npm start" };
+    const log = pi().call("process", start, "Started", { process: { id: "p1", status: "running" } });
+    log.entry("custom_message", { content: "Process web printed: 1 request failed to parse" });
+    expect((await readLines(log)).results).toEqual(["npm start: running"]);
+    log.entry("custom_message", { content: "Process 'web' crashed with exit code 2" });
+    expect((await readLines(log)).calls[0]?.result).toEqual({ kind: "failed", exitCode: 2 });
+  });
+
   it("takes a Codex command of an earlier turn for a job only if it is a server or was polled", async () => {
     const log = codex();
     for (const [id, cmd] of ["npm ci", "npm run dev", "make"].entries()) log.run(cmd, `running with session ID ${id}`);
@@ -217,6 +226,15 @@ describe("calls", () => {
     const team = claude().call("TaskCreate", { subject: "Ship" }, "Task #1").call("TeamDelete", {});
     for (const each of [log.seen("Done", "assistant"), pi().call("update_plan", plan, "ok").reply("Done"), team])
       expect((await readLines(each)).todos).toEqual([]);
+  });
+
+  it("lists once each of a script's MCP calls that end out of order", async () => {
+    const log = codex();
+    log.script("await Promise.all([tools.mcp__a__one({}), tools.mcp__a__two({})])", [], "completed", () => {
+      for (const tool of ["two", "one"])
+        log.event("mcp_tool_call_end", { call_id: tool, invocation: { server: "a", tool } });
+    });
+    expect((await readLines(log)).calls.map((call) => call.tool)).toEqual(["mcp__a__two", "mcp__a__one"]);
   });
 
   it("gives Codex's MCP calls their full names and results, in scripts too", async () => {

@@ -148,8 +148,9 @@ function senderOf(line: Fields): string | undefined {
   const { kind, name } = asFields(line.origin);
   if (kind === "plugin" && OUR_NAME.test(asText(name))) return OUR_PLUGIN;
   if (kind && kind !== "human") return asText(kind);
-  if (line.rowSource === "hook" || line.rowSource === "harness") return line.rowSource;
-  return line.isMeta || line.isSidechain || line.promptSource === "system" ? "Claude Code" : undefined;
+  if (line.rowSource === "hook") return "hook";
+  const isHarness = line.isMeta || line.isSidechain || line.promptSource === "system" || line.rowSource === "harness";
+  return isHarness ? "Claude Code" : undefined;
 }
 
 function toolResult(block: Fields, line: Fields): ToolResult {

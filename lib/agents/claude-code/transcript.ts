@@ -81,7 +81,8 @@ class Transcript {
     this.isPlanning = entry.isPlanning ?? this.isPlanning;
     if (["boundary", "assistant", "summary", "user"].includes(body.kind)) this.awaitsSummary = body.kind === "boundary";
     if (body.kind === "user" && body.from === "hook") this.takeHookRow(body, isFirstAfterBoundary, time);
-    else if (body.kind === "hook") this.takeHookText(body.from, body.text, time);
+    else if (body.kind === "hook")
+      this.steps.push(...deliveredHandoff(time, this.followsSummary() ? "compaction" : body.from, body.text));
     else if (body.kind === "job") this.calls.jobs.takeNotice(body.text, time);
     else if (body.kind === "assistant") this.takeReply(body, entry);
     else if (body.kind === "user") this.takeSaid(body, entry);
@@ -94,14 +95,14 @@ class Transcript {
   /** A hook's first row after a compaction replaces the summary. The log does not say whose hook it was. */
   private takeHookRow({ texts }: Said, isSummary: boolean, time: number | undefined): void {
     const text = texts.join("\n");
-    const handoffs = isSummary ? deliveredHandoff(time, "compaction", text) : [];
-    if (isSummary) this.steps.push(compaction(time, handoffs.length > 0 ? "" : summaryText(text)), ...handoffs);
-    else this.steps.push(injected(time, "hook", text));
+    const handoffs = isSummary || this.followsSummary() ? deliveredHandoff(time, "compaction", text) : [];
+    if (isSummary) this.steps.push(compaction(time, handoffs.length > 0 ? "" : summaryText(text)));
+    else if (handoffs.length === 0) this.steps.push(injected(time, "hook", text));
+    this.steps.push(...handoffs);
   }
 
-  private takeHookText(from: string, text: string, time: number | undefined): void {
-    const followsSummary = this.steps.findLast((step) => step.kind !== "injected")?.kind === "summary";
-    this.steps.push(...deliveredHandoff(time, followsSummary ? "compaction" : from, text));
+  private followsSummary(): boolean {
+    return this.steps.findLast((step) => step.kind !== "injected")?.kind === "summary";
   }
 
   /** A reply comes as one line for each of its blocks. */
@@ -203,13 +204,13 @@ class Transcript {
       loaded.skill.path = path;
       return [];
     }
-    if (["Claude Code", "harness"].includes(from) && this.command?.name && !text.startsWith("Caveat:")) {
+    if (from === "Claude Code" && this.command?.name && !text.startsWith("Caveat:")) {
       Object.assign(this.command.step, { skill: { name: this.command.name, path }, attached: text });
       this.takeCommandAsRequest(this.command.step);
       return [];
     }
     // The next reply is to this notice, not to a command before it.
-    if (!["Claude Code", "harness"].includes(from)) this.command = undefined;
+    if (from !== "Claude Code") this.command = undefined;
     this.calls.jobs.takeNotice(text, time);
     return [injected(time, from, noticeText(text))];
   }

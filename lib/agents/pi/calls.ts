@@ -56,6 +56,7 @@ export class Calls {
   notice(message: Fields, time: number | undefined): void {
     const notice: ToolCall = { name: "", args: {}, details: asFields(message.details) };
     this.jobs.noteReport(notice, contentText(message.content), time);
+    this.jobs.noteEnding(contentText(message.content), time);
   }
 
   private callsOfChild({ messages, cwd }: Child, during: StepBase, endedAt: number | undefined): CallStep[] {
@@ -109,6 +110,7 @@ export function userCommand({ command, output, exitCode, cancelled }: Fields, ba
 const ID_KEYS = ["runId", "asyncId", "jobId", "agentId", "processId", "sessionId", "session_id", "id", "asyncDir"];
 const IN_BACKGROUND = ["async", "background", "run_in_background"];
 const STOPS = / (?:stop|kill|cancel|abort|terminate|interrupt) /;
+const ENDING = /\b(crashed|failed|exited|killed|completed)(?: with| \(|\.?$)/i;
 const MAX_DEPTH = 3;
 
 interface Job {
@@ -152,6 +154,17 @@ class Jobs {
       const job = (report === details && addressed) || this.jobOf(report, text);
       if (job) this.end(job, result, time);
     }
+  }
+
+  /** A notice whose details do not say it may still name a command and its end in its first line. */
+  noteEnding(text: string, time: number | undefined): void {
+    const [line = ""] = text.trim().split("\n", 1);
+    const ending = this.running.size > 0 ? ENDING.exec(line) : null;
+    const job = ending && this.named(line.slice(0, ending.index).split(/[^\w-]+/));
+    if (!job || !shellOf(job.call)) return;
+    const code = /\b(?:code|status):? (\d+)/.exec(line)?.[1];
+    const result = statedResult({ status: ending[1], exitCode: code && Number(code) });
+    this.end(job, result ?? { kind: "unknown" }, time);
   }
 
   private named(ids: string[]): Job | undefined {

@@ -1,6 +1,6 @@
 import { asFields, asText, asTime, contentText, type Fields } from "../../core/text/fields.ts";
 import type { LogFile, LogHeader } from "../reader.ts";
-import { splitUserMessage } from "./user-message.ts";
+import { splitUserMessage } from "./branch.ts";
 
 export function readHeaders({ start, end, isWanted }: LogFile): LogHeader[] {
   const seen: Fields[] = [];

@@ -1,12 +1,11 @@
 import type { InjectedStep, ReplyStep, Step, StepBase, SummaryStep } from "../../core/record/record.ts";
 import { asFields, asList, asText, asTime, contentText, type Fields } from "../../core/text/fields.ts";
 import { closeFinishedPlan, deliveredHandoff, isOwnCommand } from "../steps.ts";
-import { ARRIVAL_MESSAGE, IMAGES_MESSAGE } from "./branch.ts";
+import { ARRIVAL_MESSAGE, IMAGES_MESSAGE, splitUserMessage } from "./branch.ts";
 import { Calls, userCommand } from "./calls.ts";
 import type { Entry } from "./log.ts";
 import { planStep } from "./plan-mode.ts";
 import { namesIn, oldPiPath, withoutSelector } from "./tools.ts";
-import { splitUserMessage } from "./user-message.ts";
 
 const INSTRUCTION_FILE = /<project_instructions path="([^"\n]*)">\n(.*?)\n<\/project_instructions>/gs;
 const REPLY_ENDS: Record<string, ReplyStep["end"]> = { stop: "done", toolUse: "tools" };

@@ -2,9 +2,8 @@
 
 import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage } from "../../../agents/pi/branch.ts";
+import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage, splitUserMessage } from "../../../agents/pi/branch.ts";
 import { arrivalEntry } from "../../../agents/pi/entries.ts";
-import { splitUserMessage } from "../../../agents/pi/user-message.ts";
 import type { Host } from "../../../app/host.ts";
 import { load } from "../../../app/load.ts";
 import { announceNote, announceOpenWork, NOTE_INTRO, receiveNote } from "../../../app/notes.ts";
