@@ -3,6 +3,8 @@ import type { Json } from "../json.ts";
 /** What the scripted model answers with. */
 export interface Answer {
   text?: string;
+  /** Sent only by the Chat Completions API. */
+  thinking?: string;
   calls?: { name: string; args: unknown }[];
   cutOff?: boolean;
   /** Tokens. By default the input is a quarter of the request's size. */
@@ -10,7 +12,7 @@ export interface Answer {
   cached?: number;
 }
 
-export type Full = Required<Answer>;
+export type Full = Required<Omit<Answer, "thinking">> & Answer;
 
 /** One provider API: how it streams an answer, and what it refuses. */
 export interface Api {

@@ -1,7 +1,7 @@
 import type { Json } from "../json.ts";
 import { type Api, differ, type Full, hasPair, nextId, OUTPUT_TOKENS, serverSentEvents } from "./api.ts";
 
-function events({ text, calls, cutOff, input, cached }: Full): object[] {
+function events({ text, thinking, calls, cutOff, input, cached }: Full): object[] {
   const tool_calls = calls.map(({ name, args }, index) => ({
     index,
     id: nextId(),
@@ -17,7 +17,17 @@ function events({ text, calls, cutOff, input, cached }: Full): object[] {
   return [
     {
       id: "c",
-      choices: [{ index: 0, delta: { role: "assistant", content: text, ...(calls.length > 0 && { tool_calls }) } }],
+      choices: [
+        {
+          index: 0,
+          delta: {
+            role: "assistant",
+            reasoning_content: thinking,
+            content: text,
+            ...(calls.length > 0 && { tool_calls }),
+          },
+        },
+      ],
     },
     { id: "c", choices: [{ index: 0, delta: {}, finish_reason }], usage },
   ];
