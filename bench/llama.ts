@@ -50,6 +50,7 @@ async function startLlama(box: Sandbox, dropsThinking: boolean): Promise<string>
   const chat = box.file(join(box.root, "chat.jinja"), template(dropsThinking));
   const server = spawn(serverPath ?? "", ["-m", model, "--chat-template-file", chat, ...options], { stdio: "ignore" });
   box.cleanups.push(() => server.kill());
+  process.once("exit", () => server.kill());
   const url = `http://127.0.0.1:${port}`;
   await until(() =>
     fetch(`${url}/health`).then(
@@ -62,7 +63,9 @@ async function startLlama(box: Sandbox, dropsThinking: boolean): Promise<string>
 
 /** The model cannot write, so the server only reads the request, and a script gives the reply. */
 async function evaluate(url: string, { body }: Received): Promise<Count> {
-  const request = { ...body, stream: false, stream_options: undefined, max_completion_tokens: 1, max_tokens: 1 };
+  // The bias makes its one token a letter, since the server refuses to return half a character.
+  const reply = { max_completion_tokens: 1, max_tokens: 1, logit_bias: [["a", 100]] };
+  const request = { ...body, ...reply, stream: false, stream_options: undefined };
   const response = await fetch(`${url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(request) });
   if (!response.ok) throw new Error(`llama-server answered ${response.status}: ${await response.text()}`);
   const { timings } = (await response.json()) as { timings: { cache_n: number; prompt_n: number } };
