@@ -122,7 +122,7 @@ it.for(["openai", "github-copilot"])("sends a valid request to Pi's own GPT-6 at
   const { baseUrl } = JSON.parse(box.read(file)).providers.mock;
   box.file(file, JSON.stringify({ providers: { [provider]: { baseUrl, apiKey: "sk-x" } } }));
   box.model.onTurn = () => WARM;
-  const pi = new Rpc(box, "--model", `${provider}/gpt-6`, "--thinking", "high");
+  const pi = new Rpc(box, "--model", `${provider}/gpt-6-sol`, "--thinking", "high");
   expect((await pi.send("get_state")).model).toMatchObject({ provider, baseUrl });
   await pi.turn("Begin.");
   expect(await pi.command("/handoff")).toContain("the whole conversation");

@@ -60,7 +60,19 @@ export function findWithheld(
 export function withoutWithheld<T extends Entry>(branch: T[], all: object[] = branch): T[] {
   const entries = all as Entry[];
   const stored = storedIn(entries);
-  if (stored.texts.size === 0) return branch;
+  const leaf = branch.at(-1);
+  if (stored.texts.size === 0 || !leaf) return branch;
+  // A host asks for the same branch many times, and hiding reads all of its text.
+  const last = lastResults.get(leaf);
+  if (last?.entries === entries.length) return last.result as T[];
+  const result = hideStored(branch, entries, stored);
+  lastResults.set(leaf, { entries: entries.length, result });
+  return result;
+}
+
+const lastResults = new WeakMap<Entry, { entries: number; result: Entry[] }>();
+
+function hideStored<T extends Entry>(branch: T[], entries: Entry[], stored: ReturnType<typeof storedIn>): T[] {
   const words = entries
     .filter(({ id }) => stored.texts.has(id))
     .flatMap((entry) => [...new Set(textsOf(entry).join("\n").match(WORD))])
