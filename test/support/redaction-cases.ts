@@ -56,6 +56,7 @@ export const marked = (lines: string[]): RedactionCases["harmless"] =>
 export const TUNED: RedactionCases = {
   secrets: [
     "here's my api key: %",
+    'new Client("%")',
     "ah I forgot the token, here you go: %",
     "password for the read replica is '%'",
     "Paste this secret into the dashboard: %",

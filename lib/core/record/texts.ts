@@ -1,10 +1,10 @@
 import { type Revealed, type Scrub, scrubberFor } from "../text/redact.ts";
-import { secretsInAnswer, secretsInOutput, secretsInStatement } from "../text/secrets/replies.ts";
+import { secretsInOutput } from "../text/secrets/outputs.ts";
+import { questionRequest, secretsInAnswer, secretsInStatement } from "../text/secrets/questions.ts";
 import {
   fileRequest,
   type Printer,
   printersOf,
-  questionRequest,
   type Request,
   toolRequest,
   wordsBesideSecret,
@@ -68,7 +68,8 @@ function* answered(question: string, text: string, atMost?: Request): Generator<
 }
 
 function* revealedByAnswer({ question, typed, result, chosen }: AnswerStep): Generator<Revealed> {
-  for (const text of [typed, result]) if (text) yield* answered(question, text);
+  // A form's label is a question without a question mark.
+  for (const text of [typed, result]) if (text) yield* answered(question.replace(/(?<=[\p{L})])$/u, ":"), text);
   // A model wrote the options, so only one that looks made up is a secret.
   for (const text of chosen) yield* answered(question, text, "maybe");
 }

@@ -1,5 +1,14 @@
 import { inWords, kindOf, NOT_SECRET } from "./names.ts";
-import { couldBeSecret, isCode, isGenerated, isHex, isIdentifier, isLiteral, namesSomething } from "./values.ts";
+import {
+  couldBeSecret,
+  isCode,
+  isGenerated,
+  isHex,
+  isIdentifier,
+  isLiteral,
+  isPlainReply,
+  namesSomething,
+} from "./values.ts";
 
 /** A match's named groups, and the text just before it. */
 export type Context = Record<string, string | undefined>;
@@ -31,7 +40,7 @@ const KNOWN_ID =
 export function isAssignedSecret(value: string, { name = "", sign = "", quote, before = "" }: Context): boolean {
   const kind = kindOf(name);
   if (!kind || !isLiteral(value) || value.toLowerCase() === name.toLowerCase()) return false;
-  if (isOtherSyntax(value, name, sign, before)) return false;
+  if ((sign.includes(":") && isPlainReply(value)) || isOtherSyntax(value, name, sign, before)) return false;
   const assignment = assignmentOf(name, sign, quote !== undefined);
   if (!quote && (assignment.isShell ? LOOKUP.test(value) : isCode(value) && !isGenerated(value, 24))) return false;
   // A script's or a resource's name has colons in it: `test:auth:unit`.

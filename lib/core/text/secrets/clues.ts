@@ -3,7 +3,7 @@ import { FOREIGN_KEY, FOREIGN_PASSWORD } from "./names.ts";
 /** Every shape that is not self-evident has one of these, in any letter case. */
 const CLUES = [
   "key|token|secret|pass|pwd|cred|auth|_pat|_pw|pw:|pw=|pin:|psk=|bearer |cookie:|identified |sig=|signature=|.login|jwt.",
-  "://|@tcp(|@unix(| -p| -u| -a | -w | -n |--user|sudo -|kinit|cryptsetup",
+  "://|@tcp(|@unix(| -p| -u| -a | -w | -n |--user|sudo -|kinit|cryptsetup|client(|api(|sdk(",
   FOREIGN_PASSWORD,
   FOREIGN_KEY,
 ].flatMap((words) => words.split("|"));

@@ -39,3 +39,8 @@ export function kindOf(name: string): NameKind | undefined {
   const isVariable = name === name.toUpperCase();
   return KINDS.find(([, last, inside]) => last.test(subject) || (isVariable && inside?.test(subject)))?.[0];
 }
+
+/** The name alone says that its value is a secret. */
+export function isTelling(name: string): boolean {
+  return kindOf(name) === "password" || kindOf(name) === "token";
+}

@@ -1,4 +1,4 @@
-import { FOREIGN_KEY, FOREIGN_PASSWORD, inWords, kindOf, NOT_SECRET } from "./names.ts";
+import { inWords, kindOf } from "./names.ts";
 
 /**
  * What a command, a file's name or a question says about the text that comes back:
@@ -16,7 +16,7 @@ export interface Printer {
 
 const MAX_SCRIPT = 4000;
 const WORTH_READING =
-  /key|token|secret|pass|pwd|cred|auth|_pat\b|_pw\b|\bpw\b|psk|vault|decrypt|netrc|pwgen|rand|keyring|\b(?:op|bw|rbw|sops|gpg|age|doppler|ssm|chamber|infisical)\b/i;
+  /key|token|secret|pass|pwd|cred|auth|_pat\b|_pw\b|\bpw\b|psk|whoami -|cookie|\.env\b|\.cnf|pypirc|kaggle|login|s3cfg|vault|decrypt|netrc|pwgen|rand|keyring|\b(?:op|bao|bw|rbw|sops|gpg|age|doppler|ssm|chamber|infisical)\b/i;
 /** A quoted string, a substitution, a separator, or other text. */
 const SHELL_PIECE =
   /"(?:[^"\\]|\\[\s\S])*"|'[^']*'|\$?\((?:[^()]|\([^()]*\))*\)|\\\n|&&|\|\||[;\n|]|[^"'$(\\&|;\n]+|[\s\S]/g;
@@ -30,7 +30,7 @@ const ASSIGNMENT = /^(?:export |local |\$)?(\w+) ?= ?("?\$\(.*\)"?|`.*`|(?<= = )
 const WRAPPER =
   /^(?:\w+=\S* |(?:sudo|doas|ssh|wsl|env|time|timeout|bash|sh|zsh|pwsh|powershell|cmd|su|vagrant|adb|direnv|dotenv|nix-shell)(?:\.exe)? |[\w-]+ (?:\S+ ){0,8}?(?:exec|run|ssh) )/i;
 const PRINTING_PROGRAM = /(?<=[\s"'])(?:cat|echo|printf|printenv|head|tail|grep|type|get-content) /i;
-const ECHO = /^(?:echo|printf|print|write-(?:host|output)) +(?:-\w+ +)*|^(?=["']?\$env:)/i;
+const ECHO = /^(?:echo|printf|print|write-(?:host|output)) +(?:-\w+ +)*|^(?=["']?\$env:|\$\w+$)/i;
 const FILE_READER =
   /^(?:cat|bat|less|more|head|tail|type|gc|get-content|sed|awk|cut|tr|nl|strings|base64|jq|yq|grep|rg|select-string|findstr)$/;
 /** Programs whose arguments name code, tests or files, and never a secret to print. */
@@ -42,16 +42,21 @@ const PASSES_ON =
 /** It prints names, a count or a digest in place of the value. */
 const HIDES_VALUE =
   /\b(?:grep|rg) (?:\S+ )*?-[a-zA-Z]*[clqL]\b|\bkeys(?:\[\]|\b["'(])|\blength\b|\blen\(|\bbool\(|\bcut -d ?["']?=["']? -f ?1\b|-o[ =]?name\b|--help\b|\.metadata\.|--only-names|--query[ =]["']?(?:\w+\[\*?\]\.)?(?:name|arn|id|versionid)\b|-name\s*$/i;
+const PICKS_DESCRIPTION =
+  /^[jy]q .*\.(?:\w*(?:expir|created|updated|version|status|type|scope)\w*|id|name|arn|ttl)["']?$/i;
 const LISTS_OR_CHANGES =
-  /^(?:list|ls|describe|versions?|status|delete|rm|remove|set|put|add|test|install|help|logs|build|push|pull|checkout)$/;
+  /^(?:list|ls|describe|versions?|status|delete|rm|remove|set|put|add|test|install|help|type|ttl|exists|scan|logs|build|push|pull|checkout)$/;
 /** Secret stores and generators whose commands need not say "secret". */
 const STORES =
-  /\b(?:op (?:read|item get)|(?:bw|rbw) get|lpass show|(?:vault|bao) (?:kv get|read)|(?:sops|gpg2?|age)\b.* (?:-d|--decrypt|decrypt)\b|ansible-vault view|secret-tool lookup|keyring get|chamber read|systemd-creds (?:cat|decrypt)|git credential(?:-\w+)? (?:fill|get)|ssm get-parameter.*--with-decryption|openssl rand|wg gen(?:key|psk)|pwgen|(?:rails|rake) secret$|token_(?:hex|urlsafe)\()|^(?:go)?pass (?!ls|list|git|init|find|insert|rm)\S/i;
+  /\b(?:op (?:read|item get)|(?:bw|rbw) get|lpass show|(?:vault|bao) (?:kv get|read|write .*-field)|(?:sops|gpg2?|age)\b.* (?:-q?dq?|--decrypt|decrypt)\b|ansible-vault view|secret-tool lookup|keyring get|chamber read|systemd-creds (?:cat|decrypt)|git credential(?:-\w+)? (?:fill|get)|ssm get-parameter.*--with-decryption|openssl rand|wg gen(?:key|psk)|pwgen|oc whoami (?:-t|--show-token)|show-?secrets?|(?:rails|rake) secret$|token_(?:hex|urlsafe)\()|^(?:go)?pass (?!ls|list|git|init|find|insert|rm)\S/i;
+const PRINTS_AN_ID = /\bsecrets? create\b|\bitem list\b|^(?:ssh-keygen|gpg2?|docker (?:run|build)) /;
 const READS =
   /^(?:get|show|read|print|view|access|reveal|decrypt|find|fetch|output|puts|log|printenv|getenv|echo|generate|export|retrieve|lookup)$/;
 
 const SECRET_FILE =
-  /(?:^|\/)(?:\.?pgpass(?:\.conf)?|[._]netrc|\.?htpasswd|\.?vault[-_.]?pass(?:word)?)$|\.(?:key|secret|token|pass|pw)$|\/(?:\.?secrets|\.password-store)\/(?:[^/]+\/){0,3}[^/.]+(?:\.txt)?$/i;
+  /(?:^|\/)(?:\.?pgpass(?:\.conf)?|[._]netrc|\.?htpasswd|\.erlang\.cookie|\.?vault[-_.]?pass(?:word)?)$|\.(?:key|secret|token|pass(?:word|wd|phrase)?|pwd?)$|\/(?:\.?secrets|\.password-store)\/(?:[^/]+\/){0,3}[^/.]+(?:\.txt)?$/i;
+const SETTINGS_FILE =
+  /\/(?:\.env(?:\.[\w.-]+)?|\.?my\.cnf|\.pypirc|\.s3cfg|(?:kaggle|auth|[\w.-]*(?:secrets?|credentials?|creds))\.(?:json|ya?ml|toml|ini))$/i;
 const NO_SECRET_FILE =
   /\/etc\/passwd$|\/s?bin\/|(?:^|[/._-])(?:readme|pub|public|example|sample|user(?:name)?|host|port|namespace|url|name)(?:\.\w+)?$/i;
 
@@ -68,8 +73,9 @@ export function fileRequest(spelled: string): Request | undefined {
   const path = `/${spelled.slice(-300).replaceAll("\\", "/")}`;
   if (NO_SECRET_FILE.test(path)) return undefined;
   if (SECRET_FILE.test(path)) return "secret";
+  if (SETTINGS_FILE.test(path)) return "maybe";
   const [, name, extension] = /\/\.?([\w-]+)(?:\.(\w+))?$/.exec(path) ?? [];
-  if (!name || (extension && extension !== "txt")) return undefined;
+  if (!name || (extension && !/^(?:txt|b64|gpg|asc|enc|secret)$/.test(extension))) return undefined;
   return nameRequest(name) ?? (/^(?:secret|password|token)s$/i.test(name) ? "maybe" : undefined);
 }
 
@@ -79,11 +85,14 @@ export function toolRequest(tool: string, values: string[]): Request | undefined
   const words = inWords(tool).split(/[_.]+/);
   if (!words.some((word) => READS.test(word))) return undefined;
   if (words.some((word) => /^(?:secret|password|vault|keychain|1password|credential)$/.test(word))) return "secret";
-  return strongest([nameRequest(words.slice(-2).join("_")), ...names.map(fileRequest)]);
+  return strongest([
+    words.at(-1) === "token" ? "maybe" : nameRequest(words.slice(-2).join("_")),
+    ...names.map(fileRequest),
+  ]);
 }
 
 const TAKES_A_SECRET =
-  /pass(?:word|wd|phrase)|SecureString|\bnet use|\bopenssl \S+ .*-[kK] |\bsecrets? (?:set|put|add)\b|\b(?:add[_-]?user|user (?:add|create)|login)\b|\b(?:un)?zip .*-P |\bAUTH /i;
+  /pass(?:word|wd|phrase)|SecureString|smbclient|\buser(?:add|mod) |\bnet use|\bopenssl \S+ .*-[kK] |\bsecrets? (?:set|put|add)\b|\b(?:add[_-]?user|user (?:add|create)|login)\b|\b(?:un)?zip .*-P |\bAUTH /i;
 
 /** The words of those commands that set or use a password, or that write to a secret's file. One may be the secret. */
 export function wordsBesideSecret(script: string): string[] {
@@ -95,7 +104,7 @@ export function wordsBesideSecret(script: string): string[] {
       return [];
     const target = /(?:>|\btee(?: -a)?) ?["']?([^\s"'>]+)["']?$/.exec(pipeline)?.[1];
     const isWritten = target && ECHO.test(command) && fileRequest(target);
-    return isWritten || TAKES_A_SECRET.test(pipeline) ? pipeline.split(/[\s"']+/) : [];
+    return isWritten || TAKES_A_SECRET.test(pipeline) ? pipeline.split(/[\s"']+(?:[a-z]+%)?/) : [];
   });
 }
 
@@ -103,6 +112,8 @@ export function wordsBesideSecret(script: string): string[] {
 function readScript(script: string, held: Map<string, Request>, depth: number): Printer[] {
   if (depth > 3) return [{}];
   return pipelinesOf(script).flatMap((stages): Printer[] => {
+    const [, counter, names = ""] = /^for (\w+) in (.*)/.exec(stages[0] ?? "") ?? [];
+    if (counter && names.split(" ").some((name) => nameRequest(name) ?? fileRequest(name))) held.set(counter, "maybe");
     const [, variable, value = ""] = ASSIGNMENT.exec(stages.join(" | ")) ?? [];
     if (!variable) return readPipeline(stages, held, depth);
     const request = scriptRequest(value.replace(/^"?(?:\$\(|`)|[)`]"?$/g, ""), held, depth);
@@ -114,12 +125,14 @@ function readScript(script: string, held: Map<string, Request>, depth: number): 
 function readPipeline([command = "", ...filters]: string[], held: Map<string, Request>, depth: number): Printer[] {
   const whole = [command, ...filters].join(" | ");
   if (SILENT.test(filters.at(-1) ?? command)) return [];
+  if (STORES.test(filters.at(-1) ?? "")) return [{ request: "secret" }];
   if (HIDES_VALUE.test(whole) || !filters.every((filter) => PASSES_ON.test(filter))) return [{}];
   const printers = readCommand(command, held, depth);
   if (filters.length === 0 || printers.some(({ template }) => template)) return printers;
   // A filter can pick the secret out of a larger answer: `curl … | jq -r .access_token`.
   const picked = ABOUT_FILES.test(programOf(whole)) ? [] : filters.map((filter) => pickRequest(filter, whole));
-  return [{ request: strongest([...printers.map(({ request }) => request), ...picked]) }];
+  const request = strongest([...printers.map(({ request }) => request), ...picked]);
+  return [{ request: request && PICKS_DESCRIPTION.test(filters.at(-1) ?? "") ? "maybe" : request }];
 }
 
 function scriptRequest(script: string, held: Map<string, Request>, depth: number): Request | undefined {
@@ -152,7 +165,8 @@ function readCommand(command: string, held: Map<string, Request>, depth: number)
   const args = command.split(/\s+/).slice(1);
   const operands = args.filter((arg) => !/^-|^\d?>/.test(arg)).map((arg) => arg.replace(/^["'<]+|["']+$/g, ""));
   if (ECHO.test(command)) return [readEcho(command.replace(ECHO, ""), held, depth)];
-  if (program === "printenv" && operands.length > 0) return operands.map((name) => ({ request: nameRequest(name) }));
+  if (program === "printenv" && operands.length > 0)
+    return operands.map((name) => ({ request: held.get(name.slice(1)) ?? nameRequest(name) }));
   if (STORES.test(command)) return [{ request: namesOtherField(command) ? undefined : "secret" }];
   if (FILE_READER.test(program)) return readFiles(command, operands);
   if (ABOUT_FILES.test(program) && !/^git config\b/.test(command)) return [{}];
@@ -187,7 +201,7 @@ function readEcho(args: string, held: Map<string, Request>, depth: number): Prin
 /** A filter that selects a secret by name from data or settings. A search through code does not count. */
 function pickRequest(filter: string, pipeline: string): Request | undefined {
   const selects = /^(?:jq|yq|select|select-object|python3?|node) /i.test(filter);
-  const isSettings = /\.env\b|\.(?:ini|conf|cnf|properties|npmrc)\b|credentials\b(?![./])|^(?:print)?env\b/.test(
+  const isSettings = /\.env\b|\.(?:ini|conf|cnf|properties|npmrc)\b|credentials\b(?![./])|\b(?:print)?env \|/.test(
     pipeline,
   );
   if (!selects && !isSettings) return undefined;
@@ -200,16 +214,15 @@ function wordsRequest(command: string): Request | undefined {
     /(?: --?(?:H|u|header|user|token|password|api-key)[ =]+)(?:"[^"]*"|'[^']*'|\S+)|\b\w+=(?:"[^"]*"|\$\S+)|\$\{?\w+\}?/g;
   const names = namesIn(command.replace(sent, " ").replace(/\S+\.(?:[cm]?[jt]sx?|py|rb|go|rs|md)\b/g, " "));
   const words = names.flatMap((name) => inWords(name).split("_"));
-  const isAccess = words.includes("access") && words.includes("versions");
-  if (!isAccess && names.some((name) => LISTS_OR_CHANGES.test(name.toLowerCase().split("-")[0] ?? "")))
-    return undefined;
-  if (namesOtherField(command)) return undefined;
-  if (/\bsecrets? create\b/.test(command)) return undefined;
   const isNamed = names.some((name) => name.toLowerCase() !== "auth" && nameRequest(name) === "secret");
   const isStore = words.some((word) => /^(?:secrets?|secretsmanager|keyvault)$/.test(word));
+  const isMentioned = isNamed || isStore || words.some((word) => /^(?:keys?|pass(?:word)?s?|tokens|login)$/.test(word));
+  if (!isMentioned || namesOtherField(command) || PRINTS_AN_ID.test(command)) return undefined;
+  const lists = !words.includes("access") && names.some((name) => LISTS_OR_CHANGES.test(name.split("-")[0] ?? ""));
   const reads = words.some((word) => READS.test(word)) || /environ|\.env\b|getenv|\bselect\b/i.test(command);
-  if ((isNamed || isStore) && (reads || /\b(?:token|password)$/i.test(command))) return "secret";
-  return isNamed || (reads && names.some(nameRequest)) ? "maybe" : undefined;
+  // `kubectl get secrets` is a listing, and in code a bare `token` is often a lexer's.
+  const isDoubtful = lists || /\bget secrets(?! [\w])|\)\.token\b/.test(command);
+  return (isNamed || isStore) && !isDoubtful && (reads || /\b(?:token|password)$/i.test(command)) ? "secret" : "maybe";
 }
 
 /** It asks a store for a part that is no secret, as in `op read op://dev/db/username`. */
@@ -233,39 +246,6 @@ function nameRequest(name: string): Request | undefined {
   return kind ? "secret" : /^(?:PGPASS|SSHPASS|requirepass|masterauth|psk)$/.test(name) ? "secret" : undefined;
 }
 
-function strongest(requests: (Request | undefined)[]): Request | undefined {
+export function strongest(requests: (Request | undefined)[]): Request | undefined {
   return requests.includes("secret") ? "secret" : requests.find(Boolean);
-}
-
-/** In "the token limit" the word names something else, so only a small word or no word may follow it. */
-const SECRET_NOUN = new RegExp(
-  String.raw`(?:(?<![a-z])(?:pass(?:word|phrase|code|wd)?|pwd?|pin|otp|token|secret|credentials?|creds|pat|(?:2fa|mfa|verification|recovery|one-time|auth\w*|security) code)|(?:api|access|secret|private|licen[cs]e|signing|encryption|master|deploy|the|your|new|_)[ -]?key|password)(?![a-z_])(?! (?!(?:for|of|to|on|in|and|or|so|as|if|is|do|you|your|here|from|that|with|when|again|before|should|please|value|now|below|then|first|i|it|we|used?|für|pour|d[aeou]l?|para|per|van)\b)[a-z])|${FOREIGN_PASSWORD}|${FOREIGN_KEY}`,
-  "i",
-);
-/** "What is the key for the translation?" asks for a name. */
-const BARE_KEY = /\b(?:the|new) key\b(?!.*(?:pass|secret|token))/i;
-const ASKS_FOR_VALUE =
-  /\b(?:what(?:'s|’s| is| are| was)|what (?:\w+ ){0,2}(?:pass\w*|token|pin)|paste|provide|enter|type|send|give|share|supply|tell me|need|have the|wie lautet|was ist|gib|quel(?:le)? est|cuál es|qual (?:é|è)|wat is|jakie jest)(?![a-z])|какой|введите|пришлите|什么|多少|请(?:提供|输入)|教えて|入力|何ですか|알려|입력|무엇/i;
-/** A question about a secret whose answer is a choice, a place or a name. */
-const ASKS_SOMETHING_ELSE =
-  /^\W*(?:should|shall|(?:do|would) you (?:want|like|prefer)|want me|which|where|how|when|why|is|are|does|did|can i|may i)\b|\b(?:name|called|named|path|file name|length|format|policy|algorithm|lifetime|expiry|ttl|prefix|scopes?|header|field|column|label|library|provider|manager)\b/i;
-
-/** Whether the end of a message, or a prompt, asks the user for a secret. */
-export function questionRequest(text: string): Request | undefined {
-  const sentences = text
-    .slice(-600)
-    .replace(/[*`]/g, "")
-    .trim()
-    .split(/(?<=[.!?])\s+|(?<=[。？])|\n+/)
-    .slice(-6);
-  const isQuestion = sentences.some((sentence) => /[?？:：]$/.test(sentence) || ASKS_FOR_VALUE.test(sentence));
-  const requestIn = (sentence: string): Request | undefined => {
-    if (!SECRET_NOUN.test(sentence) || NOT_SECRET.test(sentence)) return undefined;
-    if (/\bwhich (?:\w+ )?(?:password|passphrase) (?:should|do)\b/i.test(sentence)) return "secret";
-    if (ASKS_SOMETHING_ELSE.test(sentence) || BARE_KEY.test(sentence)) return "maybe";
-    const isPrompt = /[?？:：]$/.test(sentence) && sentence.split(" ").length <= 6;
-    return isPrompt || ASKS_FOR_VALUE.test(sentence) ? "secret" : undefined;
-  };
-  const isMentioned = isQuestion && sentences.some((sentence) => SECRET_NOUN.test(sentence));
-  return strongest(sentences.map(requestIn)) ?? (isMentioned ? "maybe" : undefined);
 }

@@ -1,5 +1,5 @@
 import { type Context, isAssignedSecret, isLooselyAssigned, isNamedAfter, isNearSecret } from "./assigned.ts";
-import { FOREIGN_KEY, FOREIGN_PASSWORD, kindOf, SECRET_WORD } from "./names.ts";
+import { FOREIGN_KEY, FOREIGN_PASSWORD, isTelling, kindOf, SECRET_WORD } from "./names.ts";
 import {
   couldBeSecret,
   isGenerated,
@@ -165,7 +165,7 @@ export const SECRET_SHAPES: SecretShape[] = [
     // A row of a table, with or without rules.
     pattern:
       /(?:password|passphrase|secret|token|key)(?<=(?:^|[|│])[ \t]{0,8}(?<name>[\w-]{1,80}))(?: {2,60}|\t{1,4}| {0,60}[|│] {0,8})`?(?<value>[^\s|│`]{4,256})`?(?= {0,80}(?:$|[|│]))/dgim,
-    accept: (value, { name = "" }) => isTelling(name) && isMadeUp(value),
+    accept: (value, { name = "" }) => isTelling(name) && !name.startsWith("-") && isMadeUp(value),
   },
   {
     // A prompt, and on the next line what was typed.
@@ -182,11 +182,20 @@ export const SECRET_SHAPES: SecretShape[] = [
       /(?:password|passphrase|token|secret|api key) (?:for|of|to|on)(?: [^\s,;]{1,40}){1,5}? is:? ["'`]?(?<bare>[^\s"'`]{6,256})/dgi,
     accept: (value) => isLooselyAssigned(value) && isMadeUp(value),
   },
+  {
+    // All the words of an unquoted passphrase.
+    pattern: /passphrase(?:=|: )(?<value>[a-z]{3,20}(?: [a-z]{3,20}){3,23})(?=\r?$)/dgim,
+    accept: (value) => !/\b(?:the|and|for|not|this|that|with|your|run)\b/i.test(value),
+  },
+  {
+    pattern: /(?:Client|Api|API|Sdk|SDK|Credentials?)\((?<quote>["'])(?<value>[\w+/=-]{20,256})\k<quote>/dg,
+    accept: (value) => isGenerated(value, 20),
+  },
   { pattern: /; ?pwd=(?<value>[^\s;"']{3,256})/dgi, accept: isLiteral },
   { pattern: /\bredis-cli\b[^\n|;&]{0,200}? -a ["']?(?<value>[^\s"']{3,256})/dg, needs: "-cli", accept: isLiteral },
   {
     pattern: new RegExp(
-      String.raw`(?<![\w-])(?<name>--[a-z-]{0,30}(?:${SECRET_WORD})) {1,4}(?!-)${QUOTED_OR_BARE}`,
+      String.raw`(?<![\w-])(?<name>--[a-z-]{0,30}(?:${SECRET_WORD})) {1,2}(?!-)${QUOTED_OR_BARE}`,
       "dg",
     ),
     accept: (value, { name = "", quote }) =>
@@ -225,7 +234,7 @@ export const SECRET_SHAPES: SecretShape[] = [
   },
   {
     pattern: new RegExp(
-      String.raw`(?<word>${SECRET_WORD}|${FOREIGN_KEY})(?=s?(?![a-z]))(?<gap>[^\n]{1,48}?|[^\n]{0,24}[:：=(>|][-+]?[ \t\r]{0,4}\n[\s\x60"']{0,24}(?:<string>)?)(?<![\w+/.-])(?<value>(?=[\w+/.-]{0,40}?[a-z\d]{8})[\w+/][\w+/.~-]{14,511}[\w+/]={0,2})`,
+      String.raw`(?<word>${SECRET_WORD}|${FOREIGN_KEY})(?=s?(?![a-z]))(?<gap>[^\n]{1,48}?|[^\n]{0,24}[:：=(>|][-+]?[ \t\r]{0,4}\n[\s\x60"']{0,24}(?:<string>)?)(?<![\w+/.-])(?<value>(?=[\w+/.-]{0,40}?[a-z\d]{8})(?:[\w+/]|-(?=[A-Z\d]))[\w+/.~-]{14,511}[\w+/]={0,2})`,
       "dgi",
     ),
     accept: isNearSecret,
@@ -236,10 +245,6 @@ export const SECRET_SHAPES: SecretShape[] = [
     accept: isNamedAfter,
   },
 ];
-
-function isTelling(name: string): boolean {
-  return kindOf(name) === "password" || kindOf(name) === "token";
-}
 
 export interface Found {
   start: number;

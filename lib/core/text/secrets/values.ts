@@ -89,12 +89,13 @@ export function isMadeUp(value: string): boolean {
     /^\d{4}-\d\d-\d\d|^[\w:.]+[([].*[)\]];?$/.test(value)
   )
     return false;
-  if (isIdentifier(value) && /[_-]|[a-z][A-Z]/.test(value)) return false;
+  if (isIdentifier(value) && /[_-]|[a-z][A-Z]/.test(value) && !/^[A-Z][a-z]+[_-][a-z]*\d/.test(value)) return false;
   return couldBeSecret(value) || /[A-Za-z\d][!#$%&*+?@^~]+[A-Za-z\d]/.test(value);
 }
 
 /** Made up, and unlike any name, hash or word of code: random, or a mix of capitals, digits and signs. */
 export function looksLikePassword(value: string): boolean {
+  if (/^[\w+/-]{24,}={0,2}$/.test(value) && !isHex(value)) return isMadeUp(value) && isGenerated(value, 24);
   if (!isMadeUp(value) || /[=/\\(){}<>[\]|,;:"'`]|^[-$@#]|@\d+\.|@\w+$(?<=[a-z]{4})/.test(value) || isHex(value))
     return false;
   const hasSign = /[!#$%&*?@^~]/.test(value);
@@ -105,7 +106,7 @@ export function looksLikePassword(value: string): boolean {
 /** It points to a secret or stands in for one: a variable, a placeholder, a path, an address or a version. */
 export function isReference(value: string): boolean {
   if (
-    /^(?:\$\{?(?:env:)?[A-Za-z_]+\}?|%\w+%|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+=?|<.*>|\[.*\]|\(.*\)|\{.*\}|.*\*{3}.*|\.env[\w.]*)$|^[a-z][a-z\d+]*:\/\/|^\/[a-z-]+$/.test(
+    /^(?:\$\{?(?:env:)?[A-Za-z_]+\}?|%\w+%|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+=?|[A-Z]+(?:PASSWORD|TOKEN|SECRET)|<.*>|\[.*\]|\(.*\)|\{.*\}|.*\*{3}.*|\.env[\w.]*)$|^[a-z][a-z\d+]*:\/\/|^\/[a-z-]+$|^[\w.-]+\/[\w./-]+@[\w.-]+$|@[v^~]?\d+\.\d/.test(
       value,
     )
   )
