@@ -1,5 +1,5 @@
 import { inWords, isTelling, kindOf } from "./names.ts";
-import type { Printer, Request } from "./requests.ts";
+import type { Printer } from "./requests.ts";
 import { isMadeUp, isPlainReply, isReference, looksLikePassword } from "./values.ts";
 
 /** No secret's own text is longer; a key file's lines are taken one by one. */
