@@ -63,7 +63,7 @@ export async function recall(scope: RecallScope, question: RecallQuestion): Prom
   for (const link of wanted) await open(link);
   const records = wanted.flatMap(({ record }) => record ?? []);
   const secrets = sessionScrubber(records.flatMap(({ steps }) => steps));
-  const hide = wordHider();
+  const hide = wordHider([scope.record, ...records].flatMap((record) => record?.withheldWords ?? []));
   const scrub = (text: string): string => hide(secrets(printable(text)));
   if (place) {
     const hits = around(wanted.flatMap(stepsOf), Number(place[2]), Number(place[3]), scrub);

@@ -42,6 +42,8 @@ export function withIncomingHandoffs(record: SessionRecord, paths: Paths, lookup
   const seen = new Set<string | undefined>();
   const firstReply = record.steps.find(({ kind }) => kind === "reply")?.at ?? Number.POSITIVE_INFINITY;
   const isOwn = ({ session }: HandoffData): boolean => session.id === source.id && session.logPath === source.logPath;
+  const isOfThisSession = (from: string, text: string): boolean =>
+    from === "compaction" || glanceAt(text).sessionId === source.id;
   const carrying = (step: Step, handoff: string): Step => {
     const carrier = { ...step, handoff };
     const read = readIncoming(handoff, step, step.at <= firstReply, lookup);
@@ -60,7 +62,7 @@ export function withIncomingHandoffs(record: SessionRecord, paths: Paths, lookup
 
   const steps = record.steps.flatMap((step, index): Step[] => {
     const written = "handoff" in step ? step.handoff : undefined;
-    if (written && step.kind === "injected" && step.at > firstReply && glanceAt(written).sessionId === source.id) {
+    if (written && step.kind === "injected" && step.at > firstReply && isOfThisSession(step.from, written)) {
       // Our handoff as a compaction's summary tells this very session.
       own.push({ at: step.at, text: written, goal: "", hasStory: !isFactsOnly(written), edited: false, withdrawn: [] });
       return [];
