@@ -26,9 +26,9 @@ export async function copyToSystem(text: string, { wayland = true } = {}): Promi
   // clip.exe reads UTF-8 in the console's code page, and copies a byte order mark as text. clipboardy gives it UTF-8.
   if (isWsl()) return isLocal && pipeTo("clip.exe", [], Buffer.from(text, "utf16le"), process.env);
   // Wayland gets a try of its own, since clipboardy would not get past a broken wl-copy to X.
-  if (wayland && isLocal && WAYLAND_DISPLAY && (await copyWithLibrary(text, process.env))) return true;
+  if (wayland && isLocal && WAYLAND_DISPLAY && (await copyWithClipboardy(text, process.env))) return true;
   const hasClipboard = process.platform === "linux" ? Boolean(process.env.DISPLAY) : isLocal;
-  return hasClipboard && copyWithLibrary(text, withoutWayland);
+  return hasClipboard && copyWithClipboardy(text, withoutWayland);
 }
 
 /** Asks the terminal to copy the text (OSC 52), which it never confirms. Nothing is written to a pipe or a file. */
@@ -52,7 +52,7 @@ export function copyToTerminal(text: string): "sent" | "too long" | "no terminal
 }
 
 /** In a process of its own: on a frozen X server clipboardy never returns, and its child would keep Pi from exiting. */
-function copyWithLibrary(text: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+function copyWithClipboardy(text: string, env: NodeJS.ProcessEnv): Promise<boolean> {
   const module = pathToFileURL(createRequire(import.meta.url).resolve("clipboardy")).href;
   const script = `Promise.all([import(${JSON.stringify(module)}), import("node:stream/consumers")])
     .then(async ([clipboardy, stream]) => clipboardy.default.write(await stream.text(process.stdin)))`;
@@ -75,5 +75,3 @@ function pipeTo(program: string, args: string[], input: string | Buffer, env: No
     child.on("error", () => resolve(false)).on("exit", (status) => resolve(status === 0));
   }).finally(() => clearTimeout(timer));
 }
-
-export const copyWithClipboardy = copyToSystem;

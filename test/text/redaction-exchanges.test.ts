@@ -56,11 +56,22 @@ it.each([undefined, "## Context\n### Goal\nLog in with swordfish and marmalade.\
   },
 );
 
-it.each(["echo $TOKEN;", "$(", '"', "<<A\n", "ssh cat token ", "password ", "a=b ", '"a":"', "pw is ", "\n"])(
-  "gets through a long run of %j in a command, its output, a question and its answer",
-  (unit) => {
-    const run = unit.repeat(60_000 / unit.length);
-    const session = record().bash(`cat token; ${run}`, run).bash("cat token", run).assistant(`${run} Password?`);
-    expect(sessionScrubber(session.user(run).record.steps)("The end.")).toBe("The end.");
-  },
-);
+it.each([
+  "key",
+  "a.a",
+  "é",
+  "echo $TOKEN;",
+  "$(",
+  '"',
+  "<<A\n",
+  "ssh cat token ",
+  "password ",
+  "a=b ",
+  '"a":"',
+  "pw is ",
+  "\n",
+])("gets through a long run of %j in a command, its output, a question and its answer", (unit) => {
+  const run = unit.repeat(60_000 / unit.length);
+  const session = record().bash(`cat token; ${run}`, run).bash("cat token", run).assistant(`${run} Password?`);
+  expect(sessionScrubber(session.user(run).record.steps)("The end.")).toBe("The end.");
+});

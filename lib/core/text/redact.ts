@@ -33,6 +33,8 @@ const COMMON =
 const RUN = /[A-Za-z\d]+|[^\0-\x7f]/g;
 /** More values than this with the same longest run are an attempt to slow us down. */
 const MAX_ALIKE = 64;
+/** A value that repeats itself would otherwise be compared again at each of its runs. */
+const MAX_OVERLAP = 64;
 /** How many plain words are checked against the session's own vocabulary. */
 const MAX_WORDS_CHECKED = 50;
 
@@ -105,7 +107,7 @@ function reachOf(value: string, name: string = "password"): Reach | undefined {
 /** It was asked for, so it is a secret whatever its shape. Only a short or ordinary one stays elsewhere. */
 function reachOfRevealed(value: string, isRareWord: () => boolean): Reach {
   if (value.length < (/\d/.test(value) ? 4 : 6) || COMMON.test(value)) return "in place";
-  if (isGenerated(value, 12)) return "anywhere";
+  if (value.length > 200 || isGenerated(value, 12)) return "anywhere";
   return !/^(?:[\p{L}_-]+|\d+)$/u.test(value) || isRareWord() ? "as a word" : "in place";
 }
 
@@ -146,17 +148,28 @@ function formsOf(value: string): string[] {
 /** `lines` are those in which an ordinary word was given as a secret. */
 function findKnown(text: string, known: Map<string, Known[]>, lines: Set<string>): Found[] {
   const found: Found[] = [];
+  const stands = (value: string, reach: Reach, start: number, isAfterLetter: boolean): boolean => {
+    const end = start + value.length;
+    const isThere = (isAfterLetter || hasEdges(text, start, end, reach)) && text.slice(start, end) === value;
+    return isThere && (reach !== "in place" || isInPlace(text, start, end, lines));
+  };
+  let earliest = 0;
   for (const { 0: run, index } of text.matchAll(RUN)) {
-    // In `\nVALUE` and `-pVALUE`, the first letter is not the value's.
-    const skip = !known.has(run) && /^(?:\\[nrt]|-p)$/.test(text.slice(index - 1, index + 1)) ? 1 : 0;
+    const skip = known.has(run) ? 0 : strayLetters(text, index);
     for (const { value, reach, offset } of known.get(run.slice(skip)) ?? []) {
       const start = index + skip - offset;
       const end = start + value.length;
-      const stands = start >= 0 && text.startsWith(value, start) && (skip > 0 || hasEdges(text, start, end, reach));
-      if (stands && (reach !== "in place" || isInPlace(text, start, end, lines))) found.push({ start, end });
+      if (start < earliest || !stands(value, reach, start, skip > 0)) continue;
+      found.push({ start, end });
+      earliest = Math.max(earliest, end - MAX_OVERLAP);
     }
   }
   return found;
+}
+
+/** In `\nVALUE` and `-pVALUE`, the run's first letter is not the value's. */
+function strayLetters(text: string, at: number): number {
+  return /^(?:\\[nrt]|-p)$/.test(text.slice(at - 1, at + 1)) ? 1 : 0;
 }
 
 function hasEdges(text: string, start: number, end: number, reach: Reach): boolean {

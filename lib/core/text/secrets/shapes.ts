@@ -207,14 +207,14 @@ export const SECRET_SHAPES: SecretShape[] = [
   },
   {
     pattern: new RegExp(
-      String.raw`(?:${SECRET_WORD})[\w-]{0,24}(?<=(?<name>[\w-]{1,80}))\\?["']?\]?(?<sign>[ \t]{0,8}(?::=|=>|[:=](?![=:]))[ \t]{0,8})${QUOTED_OR_BARE}`,
+      String.raw`(?:${SECRET_WORD})[\w-]{0,24}(?![\w-])(?<=(?<name>[\w-]{1,80}))\\?["']?\]?(?<sign>[ \t]{0,8}(?::=|=>|[:=](?![=:]))[ \t]{0,8})${QUOTED_OR_BARE}`,
       "dgi",
     ),
     accept: isAssignedSecret,
   },
   {
     pattern: new RegExp(
-      String.raw`(?:${SECRET_WORD})[\w-]{0,24}(?<=(?<name>[\w-]{1,80}))(?:${LOOSE_SIGNS.map((sign) => sign.source).join("|")})["'\x60]?(?<bare>[^\s"'\x60]{6,256})`,
+      String.raw`(?:${SECRET_WORD})[\w-]{0,24}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?:${LOOSE_SIGNS.map((sign) => sign.source).join("|")})["'\x60]?(?<bare>[^\s"'\x60]{6,256})`,
       "dgi",
     ),
     accept: (value, { name = "" }) =>
