@@ -2,10 +2,13 @@
 // Plain JavaScript, since npm runs this on the user's own Node.
 import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
+// The tests name a folder of their own, and then get only the command.
+const elsewhere = process.argv[2] && resolve(process.argv[2], "dist");
+const dist = elsewhere ?? "dist";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 /** One file loads in a fraction of the time that its hundreds of modules take. */
@@ -15,7 +18,7 @@ async function bundle(input, output, define) {
     platform: "node",
     transform: { target: "node20", define },
     treeshake: { moduleSideEffects: (id, isExternal) => !isExternal || id === "node:child_process" },
-    output: { dir: "dist", comments: false, ...output },
+    output: { dir: dist, comments: false, codeSplitting: false, ...output },
   });
   return built.output[0];
 }
@@ -29,13 +32,17 @@ function licences(modules) {
   });
 }
 
-rmSync("dist", { recursive: true, force: true });
-const library = await bundle("lib/index.ts");
+rmSync(dist, { recursive: true, force: true });
 // CommonJS starts sooner than an ES module, and its bytecode can be kept.
 const script = { format: "cjs", dynamicImportInCjs: false };
 const command = await bundle("lib/hosts/cli/main.ts", { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
 const define = { BUNDLE_NAME: JSON.stringify(command.fileName) };
 await bundle("lib/hosts/cli/launch.ts", { ...script, entryFileNames: "handnote.cjs" }, define);
-chmodSync("dist/handnote.cjs", 0o755);
-writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command.moduleIds]).join("\n\n"));
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
+chmodSync(join(dist, "handnote.cjs"), 0o755);
+if (!elsewhere) {
+  const library = await bundle("lib/index.ts");
+  writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command.moduleIds]).join("\n\n"));
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
+    stdio: "inherit",
+  });
+}

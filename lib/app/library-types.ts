@@ -2,7 +2,8 @@
 
 /** One session of an agent, as `readSession` read it. */
 export interface Session {
-  readonly agent: "pi" | "claude-code" | "codex";
+  /** Such as "pi", "claude-code" or "codex". Later releases add agents. */
+  readonly agent: string;
   readonly id: string;
   /** Where the session worked. */
   readonly directory: string;
@@ -38,6 +39,8 @@ export interface Handoff {
   text: string;
   /** Anything but "written" is a facts-only handoff. */
   story: { kind: "written" } | { kind: "skipped" } | { kind: "failed"; cause: string };
+  /** Where the work stands: the request that governs it, and how the agent's last turn ended. */
+  turn: { state: "answered" | "unfinished"; request: string; reply?: string; mode?: string };
   /** With `count`, the path is a folder that stands for so many files. */
   files: { path: string; state: "changed" | "deleted" | "attempted" | "read"; count?: number }[];
   /** Stale means that files changed after the check ran. */

@@ -1,10 +1,14 @@
 import { resolve } from "node:path";
 import { findLog } from "../agents/find.ts";
 import { readLog } from "../agents/read.ts";
-import { readStored } from "../core/document/read.ts";
+import { locateHandoff } from "../core/document/locate.ts";
+import { isFactsOnly } from "../core/document/opening.ts";
+import { readHandoff } from "../core/document/read.ts";
 import type { ReadHandoff } from "../core/document/types.ts";
+import { collectFacts } from "../core/facts/collect-facts.ts";
 import { buildHandoff, type HandoffResult } from "../core/pipeline/build-handoff.ts";
-import type { SessionRecord } from "../core/record/record.ts";
+import type { SessionRecord, Step } from "../core/record/record.ts";
+import { turnSummary } from "../core/story/standing.ts";
 import { Store } from "../store/store.ts";
 import { openDisk } from "../system/disk.ts";
 import { expectedRange } from "./defaults.ts";
@@ -16,10 +20,10 @@ import { writeStory } from "./write-story.ts";
 const records = new WeakMap<Session, SessionRecord>();
 
 /**
- * Reads a session of Pi, Claude Code or Codex.
+ * Reads a session of a coding agent.
  *
- * @param source A log file, a session id, or "pi", "claude" or "codex" for that agent's newest session in the
- *   directory. Without it, the newest session of any agent there.
+ * @param source A log file, a session id, or an agent's name such as "claude" for its latest session in the
+ *   directory's repository. Without it, the session that a bare `handnote` would take.
  * @throws When there is no such session. The message says where it was looked for.
  */
 export async function readSession(source?: string, options: ReadOptions = {}): Promise<Session> {
@@ -51,6 +55,7 @@ export async function makeHandoff(session: Session, options: HandoffOptions = {}
     record: withStored(record, store.pins(record.source)),
     disk: openDisk(record.source, record.source.directory),
     lookup: store,
+    isStored: false,
     goal: options.goal?.trim() ?? "",
     brief: options.brief === true,
     writeStory: (storyInput) => writeStory(storyInput, options),
@@ -61,15 +66,23 @@ export async function makeHandoff(session: Session, options: HandoffOptions = {}
 export type HandoffFacts = Omit<Handoff, "text">;
 
 /** What the library and `--json` give beside the text. */
-export function factsOf({ handoff, draft, warnings }: HandoffResult): HandoffFacts {
+export function factsOf({ text, handoff, draft, warnings }: HandoffResult): HandoffFacts {
   const story = draft.kind === "failed" ? { kind: draft.kind, cause: draft.cause } : { kind: draft.kind };
-  return { story, ...listsOf(handoff), warnings };
+  return { story, turn: factsOfText(text).turn, ...listsOf(handoff), warnings };
 }
 
 /** The same, as far as a handoff's text shows it. */
 export function factsOfText(text: string): HandoffFacts {
-  const isFactsOnly = /^Facts-only handoff, written without a model/m.test(text.slice(0, 200));
-  return { story: { kind: isFactsOnly ? "skipped" : "written" }, ...listsOf(readStored(text)), warnings: [] };
+  const handoff = locateHandoff(text)?.handoff;
+  const pasted: Step = { kind: "injected", from: "pi-handnote", text: "", handoff, at: 0, inContext: true };
+  const turn = turnSummary(collectFacts({ ...emptyRecord("/"), steps: [pasted] }, ""));
+  const story = { kind: isFactsOnly(text) ? "skipped" : "written" } as const;
+  return { story, turn, ...listsOf(readHandoff(handoff ?? "")), warnings: [] };
+}
+
+export function emptyRecord(directory: string): SessionRecord {
+  const source = { agent: "", agentName: "", id: "", directory };
+  return { source, steps: [], pins: [], earlierHandoffs: [], problems: [] };
 }
 
 function listsOf({

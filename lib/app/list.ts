@@ -27,7 +27,7 @@ export interface Work {
   id?: string;
   /** Its goal, in one short line. */
   title: string;
-  /** When it was last worked on or handed off. */
+  /** When its session had its last message, or else when its handoff was made. */
   time: number;
   /** "continued" means that another session took it up. */
   state: "open" | "continued";
@@ -86,7 +86,7 @@ interface Found extends Omit<WorkHandoff, "wentOn"> {
   sessionId?: string;
   branch?: string;
   wentOn?: boolean;
-  /** Where it is known from a log or the store. */
+  /** Set if the store has it. */
   session?: WorkSession;
   /** Its other texts, from before it was edited or refreshed. */
   versions?: string[];
@@ -127,7 +127,7 @@ export async function listWork(query: WorkQuery): Promise<Work[]> {
     .flatMap(([id, own]) => workOfSession(sessions.get(id), own, takenUpFrom(id)))
     .filter(({ session, handoff }) => handoff || session?.logPath !== except)
     .filter(({ session }) => !agent || session?.agent === agent)
-    .sort((a, b) => b.time - a.time);
+    .sort((a, b) => b.time - a.time || (b.handoff?.createdAt ?? 0) - (a.handoff?.createdAt ?? 0));
 }
 
 /** The repository's newest handoff, if it is recent and nobody took it up. It reads only the store, so it is quick. */
@@ -170,9 +170,9 @@ function workOfHandoff(
 ): Work {
   const { goal, createdAt, wentOn, branch } = handoff;
   const standsFor = goal || isParked(handoff) ? undefined : session;
-  const time = Math.max(createdAt, standsFor?.lastMessageAt ?? 0);
+  const time = standsFor?.lastMessageAt || createdAt;
   return {
-    id: standsFor?.title ? standsFor.id : (handoff.id ?? handoff.file),
+    id: standsFor?.title ? standsFor.id : (handoffName(handoff) ?? session?.id),
     title: workTitle(session, handoff, sameGoal),
     time,
     state: !isParked(handoff) && takenUp(sameGoal, wentOn ? time : createdAt) ? "continued" : "open",
@@ -187,6 +187,11 @@ function workTitle(session: WorkSession | undefined, handoff: Found, sameGoal: F
   const story = [handoff, ...sameGoal].find(({ hasStory }) => hasStory);
   const logTitle = handoff.goal || story ? undefined : session?.title;
   return logTitle || titleOf((story ?? handoff).text, handoff.goal) || "Handoff";
+}
+
+/** An id finds a handoff only on the machine that has stored it. */
+function handoffName({ id, file, session }: Found): string | undefined {
+  return session ? id : file;
 }
 
 function isParked({ note }: Found): boolean {
@@ -217,6 +222,7 @@ function mergeCopies(copies: Found[]): Found[] {
     // The user may have edited a file, so its text wins.
     if (copy.file && !known.file) Object.assign(known, { file: copy.file, text: copy.text });
     known.id ??= copy.id;
+    known.session ??= copy.session;
     known.note ??= copy.note;
     known.goal ||= copy.goal;
     for (const key of keys) byIdentity.set(key, known);

@@ -1,13 +1,10 @@
-import { appendFile, mkdir, readdir, readFile, realpath, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { z } from "zod/v3";
+// Handoff files: their names, writing them and reading them back.
+import { readdir, readFile, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { UserFacingError } from "../core/text/errors.ts";
-import { oneLine } from "../core/text/text.ts";
-import { fileProblem, PRIVATE, sha256, type WriteOptions, writeAtomically } from "./files.ts";
-import { parseObject } from "./lines.ts";
+import { fileProblem, type WriteOptions, writeAtomically } from "./files.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
-const receiptSchema = z.object({ version: z.literal(1), path: z.string(), session: z.string(), sha256: z.string() });
 
 /** Names for a file in the handoff folder: the first, and others for when that is taken. */
 export function datedNames(folder: string, words: string[]): (copy: number) => string {
@@ -47,7 +44,7 @@ export async function savedAt(path: string): Promise<{ path: string; createdAt: 
 
 export async function readSaved(path: string): Promise<string> {
   const refuse = (cause: string): never => {
-    throw new UserFacingError(`Cannot resume from ${path}: ${cause}. Run /handoff resume alone to pick a handoff.`);
+    throw new UserFacingError(`Cannot resume from ${path}: ${cause}.`);
   };
   const info = await stat(path).catch((error) => refuse(fileProblem(error)));
   if (!info.isFile()) refuse("it is not a file");
@@ -55,41 +52,4 @@ export async function readSaved(path: string): Promise<string> {
   const text = new TextDecoder().decode(await readFile(path).catch((error) => refuse(fileProblem(error))));
   if (text.includes("\0")) refuse("it is not UTF-8 text; save it as UTF-8");
   return text.trim() ? text : refuse("it is empty");
-}
-
-function fingerprint(text: string): string {
-  return sha256(oneLine(text.normalize()));
-}
-
-/** Receipts tell this user's files from ones that came with a repository. */
-export async function keepReceipt(receipts: string, path: string, session: string, text: string): Promise<void> {
-  const receipt: z.infer<typeof receiptSchema> = {
-    version: 1,
-    path: await realpath(path),
-    session,
-    sha256: fingerprint(text),
-  };
-  await mkdir(dirname(receipts), { recursive: true, mode: PRIVATE.folder });
-  // After a write that was cut short, this line must not become the end of that one.
-  const isTorn = /[^\n]/.test((await readFile(receipts, "utf8").catch(() => "")).slice(-1));
-  await appendFile(receipts, `${isTorn ? "\n" : ""}${JSON.stringify(receipt)}\n`, { mode: PRIVATE.file });
-}
-
-/** True for a file that we wrote, edited since or not, and for an unchanged copy of one. */
-export async function hasReceipt(
-  receipts: string,
-  path: string,
-  session: string | undefined,
-  text: string,
-): Promise<boolean> {
-  const [real, content] = [await realpath(path), fingerprint(text)];
-  return (await readReceipts(receipts)).some(
-    (receipt) =>
-      receipt.sha256 === content || (receipt.path === real && receipt.session === (session ?? receipt.session)),
-  );
-}
-
-export async function readReceipts(receipts: string): Promise<z.infer<typeof receiptSchema>[]> {
-  const lines = (await readFile(receipts, "utf8").catch(() => "")).split("\n");
-  return lines.flatMap((line) => receiptSchema.safeParse(parseObject(line.trim())).data ?? []);
 }

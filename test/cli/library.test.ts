@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { expect, it } from "vitest";
 import { makeHandoff, readSession, type Writer } from "../../lib/index.ts";
+import { storeHome } from "../../lib/store/folders.ts";
 import { NEVER, STORY, sandbox, session, smallSession } from "../support/e2e.ts";
 
 const SECRET = `ghp_${"a1B2".repeat(9)}`;
@@ -25,6 +27,7 @@ it("gives the text and its facts without a writer", async () => {
   expect(await makeHandoff((await open()).session, { goal: "Fix the test" })).toEqual({
     text: expect.stringMatching(/^## Context[\s\S]*Fix the test/),
     story: { kind: "skipped" },
+    turn: { state: "unfinished", request: expect.stringContaining("Add CSV export") },
     files: [{ path: "src/parser.ts", state: "changed" }],
     checks: [{ command: "npm test", result: "failed", stale: false }],
     rules: expect.any(Array),
@@ -73,9 +76,12 @@ it.for([
   });
 });
 
-it("makes the same handoff of one session twice", async () => {
+it("makes the same handoff of one session twice, but for its id, and stores nothing", async () => {
   const { session } = await open();
-  expect(await makeHandoff(session)).toEqual(await makeHandoff(session));
+  const made = async () => JSON.stringify(await makeHandoff(session)).replace(/\bid [\da-f]{12}/gi, "");
+  expect(await made()).toEqual(await made());
+  expect(await made()).not.toContain("handnote recall");
+  expect(existsSync(storeHome())).toBe(false);
 });
 
 it("refuses what it cannot work with", async () => {

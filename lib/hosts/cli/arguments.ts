@@ -17,6 +17,7 @@ export const OPTIONS = {
   redo: { does: "Write the story again, even if nothing changed" },
   last: { does: "Reuse the last handoff, even if work went on" },
   "no-model": { does: "Facts and quotes only, even if there is a story" },
+  from: { takes: "ID", does: "With recall: the handoff to search from" },
   all: { does: "With list and forget: of every directory" },
   help: { short: "h", does: "Show this" },
   version: { short: "v", does: "Show the version" },

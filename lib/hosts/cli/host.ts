@@ -1,14 +1,17 @@
 // The command line as a host of the app. It has no session of its own, so it takes one from an agent's log.
+
+import { homedir } from "node:os";
 import { AGENT_TABLE, agentNamed } from "../../agents/agents.ts";
 import { findLog, type LogInfo, likelyLogs } from "../../agents/find.ts";
 import { readLog } from "../../agents/read.ts";
 import type { Dialogs, Host, Result, StoryWriter } from "../../app/host.ts";
-import { factsOf } from "../../app/library.ts";
+import { emptyRecord, factsOf } from "../../app/library.ts";
 import type { Writer } from "../../app/library-types.ts";
 import { readSettingsFile } from "../../app/settings.ts";
 import { StoredSession } from "../../app/stored-session.ts";
-import type { SessionRecord } from "../../core/record/record.ts";
+import { broughtHandoffs } from "../../core/ledger/incoming.ts";
 import { ago } from "../../core/text/duration.ts";
+import { Paths } from "../../core/text/paths.ts";
 import { scrubByShape } from "../../core/text/redact.ts";
 import { unquote } from "../../core/text/text.ts";
 import { Store } from "../../store/store.ts";
@@ -36,14 +39,12 @@ const DIALOGS: Dialogs = {
 /** A host with an empty session, for the verbs that need none. `withSession` gives it one. */
 export function terminalHost(): Host {
   const [cwd, store] = [process.cwd(), new Store(say)];
-  const source = { agent: "", agentName: "", id: "", directory: cwd };
-  const empty: SessionRecord = { source, steps: [], pins: [], earlierHandoffs: [], problems: [] };
   // A pipe may lead to a script or a pager, and then nobody can answer.
   const canAsk = [process.stdin, process.stdout, process.stderr].every(({ isTTY }) => isTTY);
   return {
     cwd,
     store,
-    session: new StoredSession(store, empty),
+    session: new StoredSession(store, emptyRecord(cwd)),
     commandName: (verb) => COMMAND_NAMES[verb] ?? `handnote ${verb}`.trim(),
     settings: readSettingsFile,
     notify: say,
@@ -90,6 +91,18 @@ export async function runOnSession({ verb, words }: Command): Promise<number> {
   const host = await withSession(terminalHost(), undefined);
   const { runVerb } = await import("../../app/run.ts");
   return show(await runVerb(host, verb, { text: words.join(" ").trim(), trigger: "command" }));
+}
+
+/** Inside an agent's session that began from a handoff, that session's chain is the one to search. */
+export async function recall({ words, options: { from } }: Command): Promise<number> {
+  const { cwd: directory, store } = terminalHost();
+  const [log] = from ? [] : await likelyLogs({ directory }).catch(() => []);
+  const current = log?.isCurrent ? await readLog(log.path) : undefined;
+  const hasChain =
+    current && broughtHandoffs(current, new Paths(current.source.directory, homedir()), store).length > 0;
+  const app = await import("../../app/recall.ts");
+  const scope = { store, directory, from, record: hasChain ? current : undefined };
+  return show({ output: await app.recall(scope, { query: words.join(" ") }) });
 }
 
 /** Gives the exit status. */

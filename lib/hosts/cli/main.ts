@@ -42,11 +42,17 @@ export const VERBS: Record<string, Verb> = {
     takes: "[ID|FILE]...",
     does: "Give earlier work, with what changed since",
     options: [...MAKING, ...DELIVERING],
-    load: async () => (await import("./hand-off.ts")).resume,
+    load: async () => (await import("./resume.ts")).resume,
   },
   pin: { takes: "[RULE]", does: "Add a rule to every handoff of the session", load: onSession },
   unpin: { takes: "[RULE|ID]", does: "Remove a rule, or any item of the ledger", load: onSession },
   ledger: { does: "List what the session's handoffs carry on", load: onSession },
+  recall: {
+    takes: "QUESTION [--from ID]",
+    does: "Search a handoff's earlier sessions",
+    options: ["from"],
+    load: async () => (await import("./host.ts")).recall,
+  },
   forget: {
     does: "Delete what is stored for this repository",
     options: ["all"],
@@ -92,7 +98,7 @@ function helpText(): string {
   const row = (width: number, words: (string | undefined)[], does: string): string =>
     `  ${words.filter(Boolean).join(" ").padEnd(width)}  ${does}`;
   const verbs = Object.entries(VERBS).flatMap(([name, { takes, does }]) =>
-    does ? row(32, ["handnote", name, takes], does) : [],
+    does ? row(36, ["handnote", name, takes], does) : [],
   );
   const options = Object.entries<Option>(OPTIONS).map(([name, { short, takes, does }]) =>
     row(17, [short && `-${short},`, `--${name}`, takes], does),

@@ -83,7 +83,8 @@ export async function copy(text: string, summary: string): Promise<void> {
     "too long": `No clipboard took the handoff (${summary}), and it is too long for the terminal's.`,
     "no terminal": `No clipboard took the handoff (${summary}).`,
   }[copyToTerminal(text)];
-  say(`${outcome} ${await keep(text)}`);
+  say(outcome);
+  say(await keep(text));
 }
 
 /** Writes the handoff to a new folder that only this user can open, and gives the file's path. */
