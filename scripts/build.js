@@ -1,12 +1,23 @@
-// Builds dist/, for the command line and the library: Node 20 cannot run TypeScript. Pi loads the source instead.
+// Builds dist/, for the command line, the library and the plugins: Node 20 cannot run TypeScript.
+// Pi loads the source instead.
 // Plain JavaScript, since npm runs this on the user's own Node.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { createHash } from "node:crypto";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
-// The tests name a folder of their own, and then get only the command.
+/**
+ * Each becomes dist/plugins/NAME, which is both the plugin and its marketplace. It is made of plugins/NAME and, from
+ * lib/hosts/NAME, of main.ts (as run.cjs), the files that stubs.ts lists, and `bundles`.
+ */
+const PLUGINS = {
+  "claude-code": { manifest: ".claude-plugin/plugin.json", bundles: { "mod.ts": "hooks/mod.js" } },
+};
+
+// The tests name a folder of their own. They get only the command there or, if they name one, only a plugin.
+const onlyPlugin = process.argv[3];
 const elsewhere = process.argv[2] && resolve(process.argv[2], "dist");
 const dist = elsewhere ?? "dist";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -32,16 +43,48 @@ function licences(modules) {
   });
 }
 
+/** Builds a program that starts at `main` of its input. Gives the modules in it. */
+async function program(input, dir, name) {
+  // CommonJS starts sooner than an ES module, and its bytecode can be kept.
+  const script = { dir, format: "cjs", dynamicImportInCjs: false };
+  const main = await bundle(input, { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
+  const define = { BUNDLE_NAME: JSON.stringify(main.fileName) };
+  await bundle("lib/hosts/cli/launch.ts", { ...script, entryFileNames: name }, define);
+  chmodSync(join(dir, name), 0o755);
+  return main.moduleIds;
+}
+
+async function plugin(name) {
+  const { manifest, bundles } = PLUGINS[name];
+  const [source, dir] = [`lib/hosts/${name}`, join(dist, "plugins", name)];
+  const write = (path, text) => {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  };
+  cpSync(`plugins/${name}`, dir, { recursive: true });
+  write("BUNDLED-LICENCES.txt", licences(await program(`${source}/main.ts`, dir, "run.cjs")).join("\n\n"));
+  for (const [input, path] of Object.entries(bundles))
+    await bundle(`${source}/${input}`, { dir, entryFileNames: path, format: path.endsWith(".cjs") ? "cjs" : "esm" });
+  const [stubs] = (await build({ input: `${source}/stubs.ts`, write: false })).output;
+  const { STUBS } = await import(`data:text/javascript,${encodeURIComponent(stubs.code)}`);
+  for (const [path, text] of Object.entries(STUBS)) write(path, text);
+
+  // A host updates a plugin only when its version has changed.
+  const hash = createHash("sha256");
+  for (const path of readdirSync(dir, { recursive: true }).sort())
+    if (statSync(join(dir, path)).isFile()) hash.update(path).update(readFileSync(join(dir, path)));
+  const version = `${JSON.parse(readFileSync("package.json", "utf8")).version}-h${hash.digest("hex").slice(0, 10)}`;
+  write(manifest, JSON.stringify({ ...JSON.parse(readFileSync(join(dir, manifest), "utf8")), version }, null, 2));
+}
+
 rmSync(dist, { recursive: true, force: true });
-// CommonJS starts sooner than an ES module, and its bytecode can be kept.
-const script = { format: "cjs", dynamicImportInCjs: false };
-const command = await bundle("lib/hosts/cli/main.ts", { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
-const define = { BUNDLE_NAME: JSON.stringify(command.fileName) };
-await bundle("lib/hosts/cli/launch.ts", { ...script, entryFileNames: "handnote.cjs" }, define);
-chmodSync(join(dist, "handnote.cjs"), 0o755);
-if (!elsewhere) {
+if (onlyPlugin) await plugin(onlyPlugin);
+else if (elsewhere) await program("lib/hosts/cli/main.ts", dist, "handnote.cjs");
+else {
+  const command = await program("lib/hosts/cli/main.ts", dist, "handnote.cjs");
   const library = await bundle("lib/index.ts");
-  writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command.moduleIds]).join("\n\n"));
+  writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command]).join("\n\n"));
+  for (const name of Object.keys(PLUGINS)) await plugin(name);
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
     stdio: "inherit",
   });

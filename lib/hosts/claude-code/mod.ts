@@ -1,0 +1,2 @@
+// What Claude Code loads.
+export function register(): void {}
