@@ -18,19 +18,50 @@ export async function worktrees(cwd: string): Promise<string[]> {
 
 const DEADLINE_MS = 3000;
 
-export async function git(cwd: string, args: string[], input: string = ""): Promise<string> {
-  // No locks, so that the user's own git never waits for us. A repository could set the other two to run any program.
-  const own = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
-  const running = promisify(execFile)("git", [...own, ...args], {
-    cwd,
-    env: { ...process.env, LC_ALL: "C" },
-    timeout: DEADLINE_MS,
-    killSignal: "SIGKILL",
-    maxBuffer: 256_000_000,
-  });
+/** Settings that a repository could use to run any program, or to change how git's answers read. */
+const FIXED_CONFIG = [
+  "core.fsmonitor=false",
+  "core.hooksPath=/dev/null",
+  "log.showSignature=false",
+  "i18n.logOutputEncoding=UTF-8",
+].flatMap((setting) => ["-c", setting]);
+/** No protocol is allowed, because a partial clone fetches what it lacks, by a command that its config names. */
+const FIXED_ENV = { LC_ALL: "C", GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
+
+/** Takes no locks, so that the user's own git never waits for us. */
+export async function git(
+  cwd: string,
+  args: string[],
+  input: string = "",
+  env: NodeJS.ProcessEnv = {},
+): Promise<string> {
+  const running = withoutCwdInPath(() =>
+    promisify(execFile)("git", ["--no-optional-locks", ...FIXED_CONFIG, ...args], {
+      cwd,
+      env: { ...process.env, ...FIXED_ENV, ...env },
+      timeout: DEADLINE_MS,
+      killSignal: "SIGKILL",
+      maxBuffer: 256_000_000,
+    }),
+  );
   // Git may end without reading, and then its exit status tells why.
   running.child.stdin?.on("error", () => undefined).end(input);
   return (await running).stdout;
+}
+
+/**
+ * Windows looks for a program in the working directory first, so a repository's own `git.exe` would run.
+ * The variable that stops this is read from our own process. It is put back, since that process may be an agent's.
+ */
+function withoutCwdInPath<Child>(start: () => Child): Child {
+  const before = process.env.NoDefaultCurrentDirectoryInExePath;
+  process.env.NoDefaultCurrentDirectoryInExePath = "1";
+  try {
+    return start();
+  } finally {
+    if (before === undefined) delete process.env.NoDefaultCurrentDirectoryInExePath;
+    else process.env.NoDefaultCurrentDirectoryInExePath = before;
+  }
 }
 
 /** For a question that may go unanswered: its records, or none. */

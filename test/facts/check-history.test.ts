@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { readStored } from "../../lib/core/document/read.ts";
+import { markStale } from "../../lib/core/document/sections/checks.ts";
 import { handoff, observed } from "../support/pipeline.ts";
 import { type RecordBuilder, record } from "../support/record-builder.ts";
 import { realRun } from "../support/runner-output.ts";
@@ -130,4 +131,58 @@ it("carries the failure in a handoff of the first format", () => {
   expect(observed(builder).checks()).toMatchObject([
     { command: "npm test", result: "failed", errorLine: "Tests  1 failed", fromBefore: true, stale: false },
   ]);
+});
+
+describe("a failure that a later run clears", () => {
+  const failures = (builder) =>
+    observed(builder)
+      .checks()
+      .flatMap(({ command, result }) => (result === "failed" ? [command] : []));
+
+  it.each([
+    ["npx vitest run test/a.test.ts", "npm test", "Tests  9 passed (9)", true],
+    ["node --test test/a.js", "npm test", "> app@1.0.0 test\n> npm run build && node --test\n\n# fail 0", true],
+    ["npm test -- test/a.js", "npm test", "", true],
+    ["pytest tests/test_a.py", "make test", "9 passed in 1s", true],
+    ["npx tsc --noEmit", "npm run check", "> biome check && tsc --noEmit", true],
+    ["go test ./a", "GOCACHE=/tmp/c go test ./a", "", true],
+    ["pytest tests/test_a.py", "npm test", "Tests  9 passed (9)", false],
+    ["npx jest a.test.js", "npm test", "> app@1.0.0 test\n> mocha\n\n9 passing", false],
+    ["npx playwright test a.spec.ts", "npm test", "", false],
+    ["npx vitest run test/a.test.ts", "npm run test:unit", "", false],
+    ["npx vitest run test/a.test.ts", "npm test -- b.test.ts", "", false],
+    ["npx vitest run test/a.test.ts", "npm test | tail -1", "", false],
+    ["npx vitest run test/a.test.ts", "npm run lint", "", false],
+    ["cd web && npx vitest run a.test.ts", "npm test", "", false],
+  ])("%s, then %s printing %j", (narrow, wide, output, isCleared) => {
+    expect(failures(record().bash(narrow, "", 1).bash(wide, output))).toEqual(isCleared ? [] : [narrow]);
+  });
+
+  const [FAIL, OK] = ["FAIL\tapp/config\t0.3s\nFAIL", "ok  \tapp/config\t0.4s"];
+  it.each([
+    ["RUN | tail -2; echo rerun; RUN | tail -1", `${FAIL}\nrerun\n${OK}`, "passed"],
+    ["RUN | tail -2; RUN | tail -2", `${FAIL}\n${OK}`, "passed"],
+    ["RUN; RUN", `${FAIL}\n${OK}`, "passed"],
+    ["RUN || RUN", `${FAIL}\n${OK}`, "passed"],
+    ["RUN | tail -2; RUN | tail -2", `${OK}\n${FAIL}`, "failed"],
+    ["RUN | tail -2; RUN | tail -2", `${FAIL}\n${FAIL}`, "failed"],
+  ])("a rerun in one call: %s printing %j", (script, output, result) => {
+    const builder = record().bash(script.replaceAll("RUN", "go test ./config"), output);
+    expect(observed(builder).checks()).toMatchObject([{ command: "go test ./config", result }]);
+  });
+});
+
+it("says that a script's status was hidden, also once it is stale", async () => {
+  const text = await handoff(
+    record().user("Go.").bash("npm test 2>&1 | tail", "Tests  9 passed (9)").bash("pytest | tail", "9 passed in 1s"),
+  );
+  expect(text).toContain("- `npm test`: passed by its output, but its exit status was hidden\n- `pytest`: passed\n");
+  expect(markStale(text)).toContain("was hidden, stale (files changed since)\n");
+});
+
+it.each([
+  ["make build | head -c 40; exit 1", "compiling\nerror: cannot find modu", "error: cannot find"],
+  ["make build", "compiling\n[The rest of the output was truncated]", undefined],
+])("takes no half word or mark of a cut for the error of %s", (script, output, errorLine) => {
+  expect(observed(record().bash(script, output, 1)).checks()[0].errorLine).toBe(errorLine);
 });

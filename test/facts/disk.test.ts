@@ -1,7 +1,8 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { refreshHandoff } from "../../lib/core/pipeline/refresh.ts";
+import { git } from "../../lib/system/git.ts";
 import { made } from "../support/pipeline.ts";
 import { BEFORE, Project } from "../support/project.ts";
 
@@ -236,4 +237,61 @@ describe("a repository that cannot be read", () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     expect((await project.handoff()).repository).toMatch(/- Git: .*another user owns it.*safe\.directory/);
   });
+});
+
+describe("a repository's own config", () => {
+  it("runs none of its programs, in a submodule either, whose changed file is listed", async () => {
+    const [project, library] = [new Project("a.txt"), new Project("b.txt")];
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", library.cwd, "sub");
+    project.commit("Add the library", BEFORE);
+    const trace = join(project.root, "ran");
+    writeFileSync(join(project.root, "attributes"), "*.txt filter=a=b\n");
+    for (const folder of [".", "sub"]) {
+      const set = (key, value) => project.git("-C", folder, "config", key, value);
+      for (const key of ["core.fsmonitor", "filter.a=b.clean", "filter.a=b.process"]) set(key, `touch ${trace}; false`);
+      set("filter.a=b.required", "true");
+      set("core.attributesFile", join(project.root, "attributes"));
+    }
+    project.session.bash("./gen.sh");
+    // Of the same size, so that git must read them.
+    project.file("a.txt", project.during);
+    project.file("sub/b.txt", project.during);
+    expect((await project.handoff()).files).toEqual({ changed: ["a.txt", "sub/b.txt"] });
+    expect(existsSync(trace)).toBe(false);
+  });
+
+  it("does not change the encoding of subjects", async () => {
+    const project = new Project("a.ts");
+    project.git("config", "i18n.logOutputEncoding", "ISO-8859-1");
+    project.session.bash("./save.sh");
+    project.commit("Café", project.during);
+    expect((await project.handoff()).repository).toContain("`Café`: not pushed");
+  });
+});
+
+it("starts git with the variable that keeps Windows from running a repository's git.exe, and puts it back", async () => {
+  const project = new Project();
+  writeFileSync(join(project.root, "git"), "#!/bin/sh\necho $NoDefaultCurrentDirectoryInExePath", { mode: 0o755 });
+  vi.stubEnv("PATH", project.root);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await git(project.cwd, [])).toBe("1\n");
+  expect(process.env.NoDefaultCurrentDirectoryInExePath).toBeUndefined();
+});
+
+it("gives the log's branch when the directory is gone", async () => {
+  const project = new Project();
+  project.session.record.source.branch = "tax";
+  rmSync(project.cwd, { recursive: true });
+  const { repository, origin } = await project.handoff();
+  expect(repository).toContain("- Branch: `tax`, as the log last shows it\n- Git: the directory no longer exists");
+  expect(origin).toMatchObject({ branch: "tax", inGit: false });
+});
+
+it("lists a move once, also when the disk shows both places in a commit", async () => {
+  const project = new Project("old/a.ts", "b.ts");
+  project.session.bash("git mv old new && git mv b.ts c.ts && git commit -qm Move");
+  project.git("mv", "old", "new");
+  project.git("mv", "b.ts", "c.ts");
+  project.commit("Move", project.during);
+  expect((await project.handoff()).files).toEqual({ changed: ["c.ts", "new"] });
 });

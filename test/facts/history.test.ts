@@ -56,7 +56,7 @@ describe("commits, from the log alone", () => {
     const builder = committed()
       .bash(
         "git commit --amend -m 'Add VAT' && git push && git commit -m B",
-        `[main 2222222] Add VAT\n${SENT}\n[main 3333333] B`,
+        `[main 2222222] Add VAT\n${SENT.replace("1a2b3c4", "2222222")}\n[main 3333333] B`,
       )
       .bash("git commit -m C", "[main 4444444] C")
       .bash("git reset --soft HEAD~1");
@@ -125,4 +125,77 @@ it("reads the Repository section of the first release", () => {
     commits: [],
     opened: [],
   });
+});
+
+describe("rewritten history", () => {
+  const forced = (tip) => `To github.com:acme/app.git\n + 1a2b3c4...${tip} main -> main (forced update)`;
+
+  it.each([
+    ["git commit -q --amend --no-edit", ""],
+    ["git rebase origin/next", "Successfully rebased and updated refs/heads/main."],
+    ["git rebase -q origin/next", ""],
+    ["./squash.sh", ""],
+  ])("gives the new hash after %s and a forced push", (script, output) => {
+    const builder = committed().bash("git push", SENT).bash(script, output).bash("git push -f", forced("9999999"));
+    expect(commits(builder)).toEqual([["9999999", "Add tax", "pushed"]]);
+  });
+
+  it("gives no hash and no push for a commit that was rebased since", () => {
+    const builder = committed().bash("git push", SENT).bash("git rebase next", "Successfully rebased");
+    expect(commits(builder)).toEqual([[undefined, "Add tax", "no push seen"]]);
+  });
+
+  it("keeps what was pushed before a pull, and what a rebase left alone", () => {
+    const builder = committed()
+      .bash("git rebase next", "Current branch main is up to date.")
+      .bash("git push", SENT)
+      .bash("git commit -m B", "[main 2222222] B")
+      .bash("git pull", "Successfully rebased and updated refs/heads/main.")
+      .bash("git push", SENT.replace("1a2b3c4", "3333333"));
+    expect(commits(builder)).toEqual([
+      ["1a2b3c4", "Add tax", "pushed"],
+      ["3333333", "B", "pushed"],
+    ]);
+  });
+
+  it.each(["/tmp/try", '"$dir"'])("drops a commit of the removed worktree %s", (place) => {
+    const builder = record()
+      .bash(`git worktree add --detach ${place}`)
+      .bash(`cd ${place} && touch a && git commit -am Try`, "[detached HEAD 5555555] Try")
+      .bash("git commit -am 'Add tax' && git push", `[main 1a2b3c4] Add tax\n${SENT}`);
+    expect(commits(builder)[0]).toEqual(["5555555", "Try", "no push seen"]);
+    expect(commits(builder.bash(`git worktree remove --force ${place}`))).toEqual([["1a2b3c4", "Add tax", "pushed"]]);
+    expect(observed(builder).repository.workTrees).toEqual([]);
+  });
+
+  it("does not take a push of another branch or repository for a quiet commit's", () => {
+    const builder = record()
+      .bash("git commit -qm A")
+      .bash("git switch docs && git push -q")
+      .bash("cd ../lib && git push -q");
+    expect(commits(builder)).toEqual([[undefined, "A", "no push seen"]]);
+  });
+
+  it("drops what a reset to the remote threw away", () => {
+    expect(commits(committed().bash("git reset --hard origin/main"))).toEqual([]);
+  });
+});
+
+it("lists a commit that only a push names, in the next handoff too", async () => {
+  const text = await handoff(record().user("Go.").bash("git push", SENT));
+  expect(text).toContain("`1a2b3c4` `subject unknown`: pushed");
+  expect(commits(record().user(text))).toEqual([["1a2b3c4", "", "pushed"]]);
+});
+
+it.each([
+  ["gh pr merge 7 --squash", 0, "merged"],
+  ["gh pr merge --squash", 0, "merged"],
+  [`gh pr close ${PULL}`, 0, "closed"],
+  ["gh pr merge 7", 1, undefined],
+  ["gh pr merge 7 --auto", 0, undefined],
+  ["gh pr merge 17", 0, undefined],
+  ["gh pr merge 7 -R acme/other", 0, undefined],
+])("after %s with status %i, the pull request is %s", async (script, status, state) => {
+  const text = await handoff(record().user("Go.").bash("gh pr create -t Tax", PULL).bash(script, "", status));
+  expect(observed(record().user(text)).repository.opened.map((link) => link.state)).toEqual([state]);
 });

@@ -36,7 +36,11 @@ describe("answers", () => {
   it("ends with the answer that was given last", () => {
     const builder = record();
     for (const choice of ["Yes", "No", "Yes"]) answer(builder, "Deploy?", [choice]);
-    expect(observed(builder).answers.flatMap(({ chosen }) => chosen)).toEqual(["No", "Yes"]);
+    expect(
+      observed(builder)
+        .ledger()
+        .items.flatMap(({ detail }) => detail?.chosen ?? []),
+    ).toEqual(["No", "Yes"]);
   });
 
   it("redacts a secret in an answer or a job", async () => {
@@ -164,8 +168,30 @@ describe("hops", () => {
   it("carries what is open, marked as from before", async () => {
     const text = await handoff(first());
     expect(text).toContain("- Sub-agent not yet back: `Audit the licences`, id `run-7`\n");
-    const third = await handoff(record().user(await handoff(record().user(text))));
-    expect(readStored(third).inProgress).toMatchObject(ALL.map((text) => ({ text, fromBefore: true })));
+    const second = await handoff(record().user(text));
+    expect(readStored(second).inProgress).toMatchObject(ALL.map((text) => ({ text, fromBefore: true })));
+    expect(second).toMatch(/`serve docs`, from before this session, last known to run on \d{4}-\d\d-\d\d\n/);
+    expect(open(record().user(second))).toEqual(["Sign", "Upload"]);
+  });
+
+  it("carries the open work, files, failures, commits and skills of several handoffs", async () => {
+    const work = (name, hash) => {
+      const builder = record()
+        .user(`Build ${name}.`, { skill: { name } })
+        .write(`${name}.ts`)
+        .bash(`git commit -am ${name}`, `[${name} ${hash}] ${name}`)
+        .bash(`pytest ${name}`, "1 failed in 1s", 1)
+        .bash(`serve ${name} &`);
+      builder.record.source.id = name;
+      return handoff(todos(builder, [{ text: `Finish ${name}`, state: "open" }]));
+    };
+    const both = record().user(await work("api", "1111111"));
+    const facts = observed(both.user(await work("web", "2222222")));
+    expect(open(both)).toEqual(["Finish api", "Finish web", "serve api", "serve web"]);
+    expect(facts.files.map(({ path }) => path)).toEqual(["api.ts", "web.ts"]);
+    expect(facts.checks().map(({ command }) => command)).toEqual(["pytest api", "pytest web"]);
+    expect(facts.repository.commits.map(({ hash }) => hash)).toEqual(["1111111", "2222222"]);
+    expect(facts.skills.map(({ name }) => name)).toEqual(["api", "web"]);
   });
 
   it.each([
@@ -217,5 +243,40 @@ describe("hops", () => {
       });
     });
     await fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+});
+
+describe("jobs that have ended", () => {
+  const server = () => record().bash("nohup node server.js > out.log 2>&1 &");
+
+  it.each([
+    ["tail out.log", "Error: listen EADDRINUSE: address already in use :::3000"],
+    ["sleep 2; cat out.log", 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1\n'],
+    ["ps aux | grep server.js | grep -v grep", "(no output)"],
+    ["pgrep -f server", ""],
+  ])("%s printing %j", (script, output) => expect(open(server().bash(script, output))).toEqual([]));
+
+  it.each([
+    ["tail out.log", "Traceback (most recent call last):\nKeyError: 1\nGET /a 500"],
+    ["tail other.log", "Segmentation fault"],
+    ["pgrep -f redis", ""],
+    ["pgrep -f server", "4242"],
+  ])("not %s printing %j", (script, output) => expect(open(server().bash(script, output))).toHaveLength(1));
+
+  it("knows a job by the id that a later listing shows", () => {
+    expect(open(server().bash("ps aux | grep node", "dev 4242 0.0 node server.js").bash("kill 4242"))).toEqual([]);
+  });
+
+  it("lists a server that was started three times once, and one on another port too", () => {
+    const builder = server()
+      .bash("DEBUG=1 node server.js > second.log &")
+      .bash("node server.js", "", { kind: "running", jobId: "b1" })
+      .bash("PORT=81 node server.js &");
+    expect(open(builder)).toEqual(["node server.js", "PORT=81 node server.js"]);
+  });
+
+  it("dates a job from another day", () => {
+    const builder = server().user("Back again.", { time: Date.parse("2026-01-09") });
+    expect(observed(builder).inProgress).toMatchObject([{ lastSeen: "2026-01-05" }]);
   });
 });

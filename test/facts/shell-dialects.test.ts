@@ -13,8 +13,8 @@ describe("PowerShell", () => {
     ["Set-Content -Value hi -Encoding utf8 -Path a\r\nAdd-Content b 'x; rm c'", { changed: ["a", "b"] }],
     ["'x' | Out-File -Append .\\a.txt; echo y>b.txt 2>$null; ls *>&1", { changed: ["a.txt", "b.txt"] }],
     ["@'\nRemove-Item a\n'@ | Set-Content run.ps1 # del b", { changed: ["run.ps1"] }],
-    ["Move-Item -Destination b a; Copy-Item c -Dest lib\\", { changed: ["b", "lib/c"], deleted: ["a"] }],
-    ["Rename-Item src\\a.ts b.ts", { changed: ["src/b.ts"], deleted: ["src/a.ts"] }],
+    ["Move-Item -Destination b a; Copy-Item c -Dest lib\\", { changed: ["b", "lib/c"] }],
+    ["Rename-Item src\\a.ts b.ts", { changed: ["src/b.ts"] }],
     ["New-Item -ItemType Directory lib | Out-Null; ni -Path lib -Name a; cp x lib", { changed: ["lib/a", "lib/x"] }],
     [
       "Set-Location api; del a; Push-Location c:\\WORK\\app\\w; del b; popd; del c",
@@ -24,7 +24,7 @@ describe("PowerShell", () => {
     ["$p = 'a.ts'; $t=Get-Content b.ts; [IO.File]::WriteAllText($P, $t)", { changed: ["a.ts"], read: ["b.ts"] }],
     ["$p = 'a'; $p = Join-Path x y; rm $p; rm \"$env:TEMP\\x\"; rm b -WhatIf; rm src -Include *.o", {}],
     ["if (Test-Path a) { rm a }; try { rm b } catch { }; function f { rm c }", { attempted: ["a"], deleted: ["b"] }],
-    ["& git mv src\\a.ts `\n src\\b.ts && git rm c", { changed: ["src/b.ts"], deleted: ["c", "src/a.ts"] }],
+    ["& git mv src\\a.ts `\n src\\b.ts && git rm c", { changed: ["src/b.ts"], deleted: ["c"] }],
     ["rm a; if (", {}],
   ])("%s", (script, expected) => {
     expect(files(powershell(script), "C:\\work\\app")).toEqual(expected);

@@ -6,10 +6,7 @@ const DIFF = "--- a/src/a.ts\n+++ b/src/a.ts\n@@ -1 +1 @@\n-a\n+b\n--- a/old.ts\
 
 describe("a command that succeeded", () => {
   it.each([
-    [
-      "cd api && sed -i s/a/b/ app.py && mv old.py new.py",
-      { changed: ["api/app.py", "api/new.py"], deleted: ["api/old.py"] },
-    ],
+    ["cd api && sed -i s/a/b/ app.py && mv old.py new.py", { changed: ["api/app.py", "api/new.py"] }],
     ["cat > run.sh <<'EOF'\nrm data.db\nEOF\necho \"a > b\"; make 2>/dev/null", { changed: ["run.sh"] }],
     ["echo x >> notes.txt 2>&1; ls &> out.log", { changed: ["notes.txt", "out.log"] }],
     ["echo x | sudo tee -a /etc/hosts b.txt >/dev/null", { changed: ["/etc/hosts", "b.txt"] }],
@@ -22,14 +19,14 @@ describe("a command that succeeded", () => {
       { read: ["a.ts", "b.ts", "c.ts", "d.ts", "e.ts"] },
     ],
     ["cp a.ts b.ts; cp c.ts d.ts lib/; cp -t out e.ts", { changed: ["b.ts", "lib/c.ts", "lib/d.ts", "out/e.ts"] }],
-    ["mkdir -p lib && mv a.ts lib", { changed: ["lib/a.ts"], deleted: ["a.ts"] }],
+    ["mkdir -p lib && mv a.ts lib", { changed: ["lib/a.ts"] }],
     [
       "rm -rf -- -odd 'two words'; touch -d yesterday Makefile",
       { changed: ["Makefile"], deleted: ["-odd", "two words"] },
     ],
-    ["git mv a.ts b.ts && git rm c.ts && git rm --cached d.ts", { changed: ["b.ts"], deleted: ["a.ts", "c.ts"] }],
+    ["git mv a.ts b.ts && git rm c.ts && git rm --cached d.ts", { changed: ["b.ts"], deleted: ["c.ts"] }],
     [
-      "git -C api restore a.ts; git restore --staged b.ts; git checkout HEAD -- Makefile; git checkout v1.2; git checkout -b fix.it",
+      "git -C api restore -s main a.ts; git restore --staged b.ts; git checkout HEAD~1 -- Makefile; git checkout v1.2; git checkout -b fix.it",
       { changed: ["Makefile", "api/a.ts"] },
     ],
     [`git apply <<'EOF'\n${DIFF}EOF`, { changed: ["src/a.ts"], deleted: ["old.ts"] }],
@@ -49,7 +46,7 @@ describe("a command that succeeded", () => {
     ["curl -sL https://example.com/a.js -o vendor/a.js; cat https://example.com/b", { changed: ["vendor/a.js"] }],
     ["touch 'données/日本 語.md' \"app/[id].tsx\"\r\n", { changed: ["app/[id].tsx", "données/日本 語.md"] }],
     ["if grep -q x a; then rm b; fi; [ -f c ] && touch d; true", { attempted: ["b", "d"] }],
-    ["git mv old/ new/; mkdir lib; mv a/ lib/", { changed: ["lib/a", "new"], deleted: ["a", "old"] }],
+    ["git mv old/ new/; mkdir lib; mv a/ lib/", { changed: ["lib/a", "new"] }],
     [
       "touch app/[id]/page.tsx; rm pages/[...all].tsx src/[ab].ts",
       { changed: ["app/[id]/page.tsx"], deleted: ["pages/[...all].tsx"] },
@@ -103,7 +100,7 @@ describe("a command that went wrong", () => {
 
 it("moves the known files of a folder with it, and deletes them with it", () => {
   const builder = record().write("old/a.ts").write("tmp/b.ts").bash("mv old new && rm -r tmp");
-  expect(files(builder)).toEqual({ changed: ["new", "new/a.ts"], deleted: ["old", "old/a.ts", "tmp", "tmp/b.ts"] });
+  expect(files(builder)).toEqual({ changed: ["new", "new/a.ts"], deleted: ["tmp", "tmp/b.ts"] });
 });
 
 it("applies a glob only to files that the session named", () => {
@@ -131,4 +128,67 @@ it.each([
   ["nesting, far", `touch a; echo ${"$(echo ".repeat(5000)}${")".repeat(5000)}`],
 ])("leaves a command unread past the limit on %s", (_limit, command) => {
   expect(files(record().bash(command).write("next.ts"))).toEqual({ changed: ["next.ts"] });
+});
+
+describe("Deleted and Changed need evidence", () => {
+  const removed = () => record().bash("rm css/a.css css/b.css old.css");
+
+  it.each([
+    `python3 - <<'EOF'\nfor name in ["a.css", "b.css"]:\n    open("css/" + name, "w").write("")\nEOF`,
+    `python3 -c 'for n in ("a", "b"): Path(f"css/{n}.css").write_text("")'`,
+    'for f in a.css b.css; do echo > "css/$f"; done',
+    `cat > /tmp/gen.py <<'EOF'\nfor n in ["a.css", "b.css"]: open(f"css/{n}", "w")\nEOF\npython3 /tmp/gen.py`,
+  ])("files are back after %s", (script) => {
+    const expected = { changed: ["css/a.css", "css/b.css"], deleted: ["old.css"] };
+    expect(files(removed().bash(script))).toEqual(expected);
+    expect(files(record().bash(`rm css/a.css css/b.css old.css\n${script}`))).toEqual(expected);
+  });
+
+  it.each([
+    `python3 -c 'for n in ["a.css", "b.css"]: print(os.path.exists(n))'`,
+    'cat > "$notes" <<EOF\nWe no longer need "old.css" here.\nEOF',
+    `python3 -c 'open(sys.argv[1], "w").write("Removed old.css for good")' notes`,
+  ])("files stay deleted after %s", (script) => {
+    expect(files(removed().bash(script)).deleted).toHaveLength(3);
+  });
+
+  it.each([
+    ["git checkout -- a.css", {}],
+    ["git restore a.css src/", {}],
+    ["touch a.css && git checkout a.css", { read: ["a.css"] }],
+    ["touch a.css && git commit -am A && touch a.css && git restore a.css", { changed: ["a.css"] }],
+    ["rm a.css && touch new.css && git checkout -- .", { changed: ["new.css"] }],
+    ["git checkout --theirs a.css", { changed: ["a.css"] }],
+    ["rm -rf node_modules dist && npm install", {}],
+    ["mv a b && mv b a", { changed: ["a"] }],
+    ["mv a /tmp/a", { deleted: ["a"] }],
+    ["mv a b && rm b", { deleted: ["a", "b"] }],
+  ])("%s", (script, expected) => expect(files(record().bash(script))).toEqual(expected));
+
+  it("a move is one entry, which names the first place", () => {
+    expect(observed(record().bash("mv a.ts b.ts && git mv b.ts src/c.ts").edit("src/c.ts")).files).toEqual([
+      { path: "src/c.ts", state: "changed", note: "moved from a.ts" },
+    ]);
+  });
+});
+
+describe("suggested skills", () => {
+  const skills = (builder) => observed(builder).skills.map(({ name }) => name);
+  const release = () => record().user("Cut 1.0.1", { skill: { name: "release" } });
+
+  it("leave out those of a survey", () => {
+    const builder = record().user("What is in this repository?", { skill: { name: "tour" } });
+    for (const name of "abcdefghijk") builder.read(`.pi/skills/${name}/SKILL.md`);
+    expect(skills(builder.assistant("Eleven skills.").user("Use b.").read(".pi/skills/b/SKILL.md"))).toEqual([
+      "tour",
+      "b",
+    ]);
+  });
+
+  it("leave out one for a release only when that is finished", () => {
+    expect(skills(release().bash("npm publish").assistant("1.0.1 is live. Anything else?"))).toEqual([]);
+    expect(skills(release().assistant("I would publish. Go ahead?"))).toEqual(["release"]);
+    expect(skills(release().bash("npm publish", "", 1).assistant("It needs a code."))).toEqual(["release"]);
+    expect(skills(release().bash("git push"))).toEqual(["release"]);
+  });
 });

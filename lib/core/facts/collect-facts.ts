@@ -14,10 +14,11 @@ import type { CallStep, SessionRecord, ShellAction, Step } from "../record/recor
 import { sessionScrubber } from "../record/texts.ts";
 import { Paths } from "../text/paths.ts";
 import type { Scrub } from "../text/redact.ts";
+import { wordHider } from "../text/withheld-words.ts";
 import { type CheckEvidence, latestChecks } from "./checks/latest-checks.ts";
 import { keepsCheckOutput, ranCommand, rewritesFiles, type ShellCall } from "./checks/recognise.ts";
 import { doneActions } from "./done.ts";
-import { applyRun, soleOutputSource } from "./files/apply-command.ts";
+import { applyRun, codeIn, soleOutputSource } from "./files/apply-command.ts";
 import { applyActions, applySummary, Workspace } from "./files/workspace.ts";
 import { loggedRepository } from "./history/history.ts";
 import { workInProgress } from "./progress/in-progress.ts";
@@ -68,7 +69,7 @@ export function collectFacts(logged: SessionRecord, home: string, lookup?: Hando
       carry(arrival, workspace);
       events.push({ checks: arrival.checks, changes: workspace.tracker.changes, time: step.time });
     }
-    if ("skill" in step && step.skill) workspace.useSkill(step.skill);
+    if ("skill" in step && step.skill) workspace.skills.use(step.skill);
     if (step.kind === "summary") applySummary(step, workspace);
     if (step.kind === "call") events.push(...applyCall(step, workspace));
   }
@@ -77,9 +78,10 @@ export function collectFacts(logged: SessionRecord, home: string, lookup?: Hando
   const checksWith = (proposed: string[], changes: number): Check[] =>
     latestChecks({ events, proposed, changes, paths });
   const usualChecks = checksWith([], tracker.changes);
-  const scrub = sessionScrubber(steps);
+  const [hideSecrets, hideWithheld] = [sessionScrubber(steps), wordHider(record.withheldWords)];
+  const scrub: Scrub = (text) => hideWithheld(hideSecrets(text));
   const clean: Scrub = (text) => paths.hideHome(scrub(text));
-  const inProgress = workInProgress(steps, arrivals.at(-1));
+  const inProgress = workInProgress(steps, arrivals);
   const done = doneActions(steps, workspace);
   const open = inProgress.map((work) => cleanOpenWork(work, clean));
   const ledger = (settling?: Settling): SettledLedger =>
@@ -93,7 +95,7 @@ export function collectFacts(logged: SessionRecord, home: string, lookup?: Hando
     files: tracker.facts(new Map(), [...history.workTrees.keys()]),
     repository: loggedRepository(record.source, history, tracker.states(), paths),
     workspace,
-    skills: workspace.skills(),
+    skills: workspace.skills.suggested(steps, done),
     done,
     inProgress,
     arrivals,
@@ -107,7 +109,7 @@ export function collectFacts(logged: SessionRecord, home: string, lookup?: Hando
 
 function carry({ files, skills, origin }: IncomingHandoff, workspace: Workspace): void {
   for (const file of files) if (file.state === "changed" || file.state === "deleted") workspace.tracker.carry(file);
-  for (const skill of skills) workspace.useSkill(skill);
+  for (const skill of skills) workspace.skills.use(skill, true);
   workspace.history.carry(origin);
 }
 
@@ -123,11 +125,12 @@ function applyShell(call: CallStep, action: ShellAction, workspace: Workspace): 
   if (ending === "never ran") return [];
   const exitCode = call.result.kind === "failed" ? call.result.exitCode : undefined;
   const runs = workspace.shells.run(action, ending, call.output, exitCode);
-  const speaker = soleOutputSource(runs);
+  const soleSource = soleOutputSource(runs);
+  const script = codeIn(action.script, runs);
   workspace.history.noteScript(runs, call);
   const commands = runs.flatMap((run) => {
     const before = tracker.changes;
-    applyRun(run, call.output, run === speaker, workspace);
+    applyRun(run, { script, output: call.output, isSoleOutputSource: run === soleSource }, workspace);
     if (keepsCheckOutput(run)) tracker.changes = before;
     if (rewritesFiles(run, call.output)) tracker.noteChange(run.cwd ?? paths.root);
     return ranCommand(run, tracker.changes, paths);

@@ -6,6 +6,8 @@ export interface Check {
   command: string;
   result: "passed" | "failed" | "unknown" | "still running";
   stale: boolean;
+  /** A script printed a pass, but a pipe hid its exit status, so a later step of it may have failed. */
+  statusHidden?: true;
   /** The key line of a failure that has no `failures` to name. */
   errorLine?: string;
   /** The first tests that failed. */
@@ -26,6 +28,7 @@ export interface FailingTest {
 }
 
 const STALE = ", stale (files changed since)";
+const STATUS_HIDDEN = " by its output, but its exit status was hidden";
 const FROM_BEFORE = ", from before this session";
 const VERDICT = /^: (passed|failed|unknown|still running)([^`]*)/;
 
@@ -47,13 +50,15 @@ export function readChecks(body: string): Check[] {
 /** Marks every check in a section's text as stale, and leaves all else as it is. */
 export function markStale(section: string): string {
   const current =
-    /^([-*] (`+).+?\2: (?:passed|failed|unknown|still running)(?:, from before this session)?)(?=: `|$)/gm;
+    /^([-*] (`+).+?\2: (?:passed|failed|unknown|still running)(?: by its output, but its exit status was hidden)?(?:, from before this session)?)(?=: `|$)/gm;
   return section.replace(current, `$1${STALE}`);
 }
 
 function checkItem(check: Check): ListItem {
-  const { command, result, stale, fromBefore, errorLine, failures = [], moreFailures } = check;
-  const verdict = verbatim(`: ${result}${fromBefore ? FROM_BEFORE : ""}${stale ? STALE : ""}`);
+  const { command, result, stale, statusHidden, fromBefore, errorLine, failures = [], moreFailures } = check;
+  const verdict = verbatim(
+    `: ${result}${statusHidden ? STATUS_HIDDEN : ""}${fromBefore ? FROM_BEFORE : ""}${stale ? STALE : ""}`,
+  );
   const tests = [...failures.map(failureLine), ...(moreFailures ? [[verbatim(`and ${moreFailures} more`)]] : [])];
   return {
     type: "listItem",
@@ -80,6 +85,7 @@ function readCheck({ codes: [command, error] }: Item): Check | undefined {
     command: command.value,
     result: result as Check["result"],
     stale: marks.includes(", stale"),
+    ...(marks.includes(STATUS_HIDDEN) && { statusHidden: true }),
     errorLine: error?.value,
     fromBefore: marks.includes(FROM_BEFORE) || undefined,
   };

@@ -16,6 +16,8 @@ export interface OpenWork {
   endsWithSession?: true;
   /** An earlier handoff listed it, and this session has not touched it. */
   fromBefore?: true;
+  /** For a job or a sub-agent that is not recent: the day when it was last known to run, as YYYY-MM-DD. */
+  lastSeen?: string;
 }
 
 const LEADS: Record<OpenWork["kind"], string> = {
@@ -54,7 +56,13 @@ export function readInProgress(body: string): OpenWork[] {
 function workLine(work: OpenWork): PhrasingContent[] {
   const id = work.id ? [verbatim(", id "), code(work.id)] : [];
   const marks = MARKS.flatMap(([key, words]) => (work[key] ? [verbatim(words)] : []));
-  return [verbatim(`${LEADS[work.kind]}: `), code(work.text || "?"), ...id, ...marks];
+  return [
+    verbatim(`${LEADS[work.kind]}: `),
+    code(work.text || "?"),
+    ...id,
+    ...marks,
+    ...(work.lastSeen ? [verbatim(`, last known to run on ${work.lastSeen}`)] : []),
+  ];
 }
 
 function readWork({ source, codes: [text, id] }: Item): OpenWork[] {
@@ -66,5 +74,6 @@ function readWork({ source, codes: [text, id] }: Item): OpenWork[] {
   if (!text || !rest.startsWith("`")) return rest ? [{ kind, text: rest }] : [];
   const work: OpenWork = { kind, text: text.value, id: id?.value };
   for (const [key, words] of MARKS) if (oneLine((id ?? text).after).includes(words)) work[key] = true;
-  return [work];
+  const lastSeen = /to run on (\d{4}-\d\d-\d\d)/.exec(oneLine((id ?? text).after))?.[1];
+  return [lastSeen ? { ...work, lastSeen } : work];
 }

@@ -12,7 +12,7 @@ export interface Repository {
   directory: string;
   sessionId: string;
   logPath?: string;
-  /** Absent on a detached HEAD. */
+  /** Absent on a detached HEAD. Where git is `unavailable`, it is the one that the log last shows. */
   branch?: string;
   /** Absent before the first commit. */
   commit?: string;
@@ -41,9 +41,12 @@ export interface OtherTree {
 }
 
 export interface Commit {
-  /** Absent when a quiet commit is known only from the log. */
+  /** Absent when the log does not show it, as for a quiet commit. */
   hash?: string;
+  /** Empty when only a push names the commit. */
   subject: string;
+  /** The hash that it had before an amend or a rebase, when the log does not show the new one. It is not written. */
+  formerHash?: string;
   branch?: string;
   /** "no push seen" is the log's word, where git could not be asked. */
   push: "pushed" | "not pushed" | "no push seen";
@@ -54,6 +57,8 @@ export interface Opened {
   kind: "pull request" | "issue";
   url: string;
   title?: string;
+  /** What the session did with it afterwards. */
+  state?: "merged" | "closed";
 }
 
 /** Where a handoff says that it was made. */
@@ -69,6 +74,7 @@ export interface Origin extends Pick<Repository, "branch" | "commit" | "commits"
 type Line = PhrasingContent[];
 
 const FROM_BEFORE = ", from before this session";
+const NO_SUBJECT = "subject unknown";
 const labelled = (label: string, value: string | undefined): Line => (value ? [verbatim(label), code(value)] : []);
 
 export function writeRepository(repository: Repository): BlockContent[] {
@@ -84,7 +90,11 @@ export function writeRepository(repository: Repository): BlockContent[] {
 }
 
 function gitLines({ branch, commit, uncommitted = [], unavailable }: Repository): Line[] {
-  if (unavailable) return [[verbatim(`Git: ${unavailable}`)]];
+  if (unavailable)
+    return [
+      branch ? [...labelled("Branch: ", branch), verbatim(", as the log last shows it")] : [],
+      [verbatim(`Git: ${unavailable}`)],
+    ];
   const named = uncommitted
     .slice(0, MAX_UNCOMMITTED)
     .flatMap(({ path, status }, index) => [
@@ -112,7 +122,7 @@ function commitsItem(commits: Commit[], ownBranch: string | undefined): ListItem
     .slice(-MAX_COMMITS)
     .map(({ hash, subject, branch, push, fromBefore }) => [
       ...(hash ? [code(hash), verbatim(" ")] : []),
-      code(subject || "no subject"),
+      code(subject || NO_SUBJECT),
       ...labelled(" on ", branch === ownBranch ? undefined : branch),
       verbatim(`: ${push}${fromBefore ? FROM_BEFORE : ""}`),
     ]);
@@ -121,8 +131,12 @@ function commitsItem(commits: Commit[], ownBranch: string | undefined): ListItem
   return [{ type: "listItem", spread: false, children: [title, list(lines)] }];
 }
 
-function openedLine({ kind, url, title }: Opened): Line {
-  return [...labelled(`Opened ${kind}: `, url), ...labelled(", titled ", title)];
+function openedLine({ kind, url, title, state }: Opened): Line {
+  return [
+    ...labelled(`Opened ${kind}: `, url),
+    ...labelled(", titled ", title),
+    ...(state ? [verbatim(`: ${state}`)] : []),
+  ];
 }
 
 export function scrubRepository(repository: Repository, scrub: Scrub): Repository {
@@ -152,7 +166,7 @@ export function readOrigin(body: string): Origin {
     branch,
     commit: line("commit")?.codes[0]?.value,
     sessionId: line("session")?.codes[0]?.value,
-    inGit: line("branch") !== undefined,
+    inGit: line("branch") !== undefined && line("git") === undefined,
     uncommitted: (line("uncommitted")?.codes ?? []).map(({ value, after }) => ({
       path: value,
       status: /^\s\((\w+)\)/.exec(after)?.[1] ?? "modified",
@@ -170,7 +184,7 @@ function readCommit({ source, codes }: Item, ownBranch: string | undefined): Com
   return [
     {
       hash: hash?.value,
-      subject: subject.value,
+      subject: subject.value === NO_SUBJECT ? "" : subject.value,
       branch: branch?.value ?? ownBranch,
       push: oneLine(push) as Commit["push"],
     },
@@ -179,5 +193,9 @@ function readCommit({ source, codes }: Item, ownBranch: string | undefined): Com
 
 function readOpened({ source, codes: [url, title] }: Item): Opened[] {
   const kind = /^opened\s(pull|issue)/i.exec(source)?.[1]?.toLowerCase();
-  return kind && url ? [{ kind: kind === "issue" ? kind : "pull request", url: url.value, title: title?.value }] : [];
+  if (!kind || !url) return [];
+  const state = /^:\s(merged|closed)/.exec((title ?? url).after)?.[1] as Opened["state"];
+  return [
+    { kind: kind === "issue" ? kind : "pull request", url: url.value, title: title?.value, ...(state && { state }) },
+  ];
 }

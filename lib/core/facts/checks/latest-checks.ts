@@ -70,13 +70,28 @@ function checkFinder(
 
 /** The verdicts of one call, newest first, that no later run replaces. */
 function unreplaced(checks: RanCommand[], call: ShellCall, later: LaterRuns, paths: Paths): Verdict[] {
-  if (checks.every((command) => later.replaces(command))) return [];
-  return judge(checks, call)
+  let judged: Verdict[] | undefined;
+  const verdicts = (): Verdict[] => {
+    judged ??= judge(checks, call);
+    return judged;
+  };
+  const addSuite = (command: RanCommand): void => {
+    const hasPassed = (): boolean =>
+      verdicts().some(({ commands, result }) => result === "passed" && commands.includes(command));
+    later.addSuite({ command, output: call.output, hasPassed });
+  };
+  if (checks.every((command) => later.replaces(command))) {
+    checks.forEach(addSuite);
+    return [];
+  }
+  return verdicts()
     .toReversed()
     .filter(({ commands, result }) => {
       const isNews = !commands.every(
-        (command) => later.replaces(command) || (result !== "failed" && later.wasAttempted(command)),
+        (command) =>
+          later.replaces(command) || (result === "failed" ? later.clearsFailure(command) : later.wasAttempted(command)),
       );
+      commands.forEach(addSuite);
       for (const command of commands) later.add(command, result === "unknown" && command.ran === "maybe");
       if (commands.some(({ ran }) => ran === "yes")) later.listed.add(paths.hideHome(label(commands, paths)));
       const [only] = commands;
@@ -114,7 +129,9 @@ function label(commands: RanCommand[], paths: Paths): string {
   const groups = [...groupBy(commands, (command) => command.cwd)].map(([cwd, group]) => {
     const folder = cwd && cwd !== paths.root ? paths.display(cwd) : undefined;
     const cd = folder ? [`cd ${/^[\w~./@+-]+$/.test(folder) ? folder : JSON.stringify(folder)}`] : [];
-    return [...cd, ...group.map((command) => oneLine(command.source))].join(" && ");
+    // Commands that were not chained must not read as if they had been.
+    const joint = group.slice(1).every(({ requires }) => requires) ? " && " : "; ";
+    return [...cd, [...new Set(group.map((command) => oneLine(command.source)))].join(joint)].join(" && ");
   });
   return groups.map((group) => (groups.length > 1 && group.startsWith("cd ") ? `(${group})` : group)).join(" && ");
 }
@@ -135,7 +152,8 @@ export function commandsOf({ command }: Check, paths: Paths): Invocation[] {
 export function carriedFailures(incoming: IncomingChecks, later: LaterRuns, changes: number, paths: Paths): Check[] {
   return incoming.checks.flatMap((check) => {
     const commands = commandsOf(check, paths).map((command) => ({ ...command, check: recognise(command, paths) }));
-    const hasRunAgain = commands.length > 0 && commands.every((command) => later.replaces(command));
+    const hasRunAgain =
+      commands.length > 0 && commands.every((command) => later.replaces(command) || later.clearsFailure(command));
     const isOpen = !hasRunAgain && !isAmong(check.command, later.listed);
     later.listed.add(check.command);
     // Another session's pass hides no failure that was seen before it came.

@@ -5,6 +5,7 @@ import type { Invocation } from "../shell/invocation.ts";
 /** What a run of a check covers. */
 export interface Scope {
   runner: string;
+  isScript?: true;
   /** All else that could change the result: the directory, variables, wrappers and options. */
   setting: string;
   /** Files, folders and test names. None stands for all. */
@@ -14,7 +15,7 @@ export interface Scope {
 }
 
 const LOOKS_ONLY =
-  /^(?:-[qvsxB]+|-r[aAfEsxXpPN]+|--|--(?:verbose|quiet|silent|run|nocapture|no-capture|exitfirst|bail|fail-?fast|no-fail-fast|no-header|(?:no-)?colou?r|pretty|batch-mode|disable-warnings|runInBand|no-daemon|rm|(?:tb|colou?r|maxfail|(?:test-)?reporter|durations|console|pretty)=.*)|-count=\d+|-i?[tT]|(?:CI|NO_COLOR|FORCE_COLOR|TERM|RUST_BACKTRACE|PYTHONUNBUFFERED)=.*)$/;
+  /^(?:-[qvsxB]+|-r[aAfEsxXpPN]+|--|--(?:verbose|quiet|silent|run|nocapture|no-capture|exitfirst|bail|fail-?fast|no-fail-fast|no-header|(?:no-)?colou?r|pretty|batch-mode|disable-warnings|runInBand|no-daemon|rm|(?:tb|colou?r|maxfail|(?:test-)?reporter|durations|console|pretty)=.*)|-count=\d+|-i?[tT]|(?:CI|NO_COLOR|FORCE_COLOR|TERM|RUST_BACKTRACE|PYTHONUNBUFFERED|TMPDIR|\w*CACHE(?:_DIR|_HOME)?)=.*)$/;
 const LOOKS_ONLY_WITH_VALUE = /^--(?:tb|maxfail|(?:test-)?reporter|durations)$/;
 const SELECTS =
   /^(?:--(?:lf|last-failed|lib|doc|bins|onlyFailures|changed|only-failures)|-short|-Dtest=.*|(?:-run|--(?:grep|filter|testNamePattern|test-name-pattern|deselect|ignore))=.*)$/;
@@ -34,7 +35,12 @@ const ROLES: [RegExp, Role, hasValue?: true][] = [
 /** For these, an operand is one more job, not a part of the whole. */
 const OPERANDS_ARE_JOBS = /^(?:g?make|just|task|turbo|rake|gradle|mvn|sbt|nx|tsc|docker|cmake|ninja|tox|nox)/;
 
-export function scopeOf({ runner, args }: Tool, settings: string[], { cwd, source }: Invocation, paths: Paths): Scope {
+export function scopeOf(
+  { runner, args, isScript }: Tool,
+  settings: string[],
+  { cwd, source }: Invocation,
+  paths: Paths,
+): Scope {
   const variables = /^(?:env )?((?:\w+=\S* )*)/.exec(source)?.[1]?.split(" ") ?? [];
   const { options, operands, selectors } = sortArguments(args, runner);
   const areJobs = OPERANDS_ARE_JOBS.test(runner);
@@ -43,6 +49,7 @@ export function scopeOf({ runner, args }: Tool, settings: string[], { cwd, sourc
   const named = operands.length === 0 && runner.startsWith("go ") ? ["."] : operands;
   return {
     runner,
+    isScript,
     setting: [cwd, ...setting, ...options.sort(), ...(areJobs ? operands : [])].join(" "),
     targets: areJobs
       ? []

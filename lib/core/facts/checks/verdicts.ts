@@ -7,13 +7,50 @@ import { type Failure, failuresAmong } from "./attribute-failures.ts";
 import type { RanCommand, ShellCall } from "./recognise.ts";
 import { isAtLeast, narrowest, type OutputVisibility, outputVisibility } from "./visibility.ts";
 
-export interface Verdict extends Pick<Check, "result" | "errorLine" | "failures" | "moreFailures"> {
+export interface Verdict extends Pick<Check, "result" | "statusHidden" | "errorLine" | "failures" | "moreFailures"> {
   commands: RanCommand[];
 }
 
 /** The result of each of a call's checks, in order. One that a failure kept from running has none. */
 export function judge(checks: RanCommand[], call: ShellCall): Verdict[] {
-  const text = withoutEchoes(call);
+  const rerun = checks.findLastIndex((check, at) => checks.slice(0, at).some((other) => isSameCommand(other, check)));
+  const parts = rerun < 0 ? undefined : splitAt(checks[rerun] as RanCommand, call);
+  if (parts) return [...judge(checks.slice(0, rerun), parts[0]), ...judge(checks.slice(rerun), parts[1])];
+  return judgeTogether(checks, call);
+}
+
+function isSameCommand(a: RanCommand, b: RanCommand): boolean {
+  return a.source === b.source && a.cwd === b.cwd;
+}
+
+/** The call before a rerun and from it on. Its output starts at the line echoed before it, or else after the last failure. */
+function splitAt(rerun: RanCommand, call: ShellCall): [ShellCall, ShellCall] | undefined {
+  const at = call.commands.indexOf(rerun);
+  const [before, after] = [call.commands.slice(0, at), call.commands.slice(at)];
+  const since = before.slice(before.findLastIndex(({ check }) => check) + 1);
+  const marker = since.findLast(({ report }) => report?.says === "nothing")?.report?.line;
+  const [echoed, again] = marker ? call.output.matchAll(linePattern([marker])) : [];
+  const cut = echoed && !again ? echoed.index : startOfPass(call.output);
+  if (cut === undefined) return undefined;
+  return [
+    { ...call, commands: before, output: call.output.slice(0, cut) },
+    { ...call, commands: after, output: call.output.slice(cut) },
+  ];
+}
+
+/** Where the output goes on to a success, after the last line that shows a failure. */
+function startOfPass(output: string): number | undefined {
+  const lines = output.split("\n");
+  const isFailure = (line: string, at: number): boolean =>
+    at < lines.length - 500 || readCheckOutput(line).signs.length > 0;
+  const rest = lines.slice(lines.findLastIndex(isFailure) + 1).join("\n");
+  return rest.length < output.length && readCheckOutput(rest).closings.length > 0
+    ? output.length - rest.length
+    : undefined;
+}
+
+function judgeTogether(checks: RanCommand[], call: ShellCall): Verdict[] {
+  const text = wholeLines(withoutEchoes(call), checks);
   const output = readCheckOutput(text);
   const failures = failuresAmong(checks, call.commands, output);
   const blamed = failures.flatMap(({ commands }) => commands);
@@ -22,18 +59,29 @@ export function judge(checks: RanCommand[], call: ShellCall): Verdict[] {
   const hasEnded = call.ending !== "interrupted" && call.ending !== "running";
   const withTests = failures.find(({ commands }) => commands.some(mayRunTests)) ?? failures[0];
   const open = call.ending === "running" ? "still running" : "unknown";
-  const hasPassed = (check: RanCommand, index: number): boolean =>
-    check.status === "ok" ||
+  const unfailed = (check: RanCommand, index: number): Omit<Verdict, "commands"> => {
     // In `lint && test`, a failure of the tests shows that the lint passed.
-    (check.mayHaveFailed && index < lastSuspect) ||
-    (hasEnded && blamed.length === 0 && showsPass(check, checks, call, output));
+    if (check.status === "ok" || (check.mayHaveFailed && index < lastSuspect)) return { result: "passed" };
+    if (!hasEnded || blamed.length > 0 || !showsPass(check, checks, call, output)) return { result: open };
+    return { result: "passed", ...(check.check?.scope?.isScript && !check.mayHaveFailed && { statusHidden: true }) };
+  };
 
   return checks.flatMap((check, index): Verdict[] => {
     const failure = failures.find(({ commands }) => commands.at(-1) === check);
     if (failure) return [failed(failure, failure === withTests ? text : "", output.lastResort)];
     if (blamed.includes(check) || (check.ran === "maybe" && firstBlamed >= 0 && index > firstBlamed)) return [];
-    return [{ commands: [check], result: hasPassed(check, index) ? "passed" : open }];
+    return [{ commands: [check], ...unfailed(check, index) }];
   });
+}
+
+/** `head -c` and `tail -c` leave part of a line at one end. */
+function wholeLines(output: string, checks: RanCommand[]): string {
+  const cutsBytes = (filter: string): boolean =>
+    checks.some(({ filters }) =>
+      filters.some(({ name, args }) => name === filter && args.some(({ text }) => /^(?:-c|--bytes)/.test(text))),
+    );
+  const start = cutsBytes("tail") ? output.replace(/^[a-z]\S* ?/, "") : output;
+  return cutsBytes("head") ? start.replace(/\S+$/, "") : start;
 }
 
 function mayRunTests({ check }: RanCommand): boolean {

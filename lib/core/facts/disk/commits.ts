@@ -22,7 +22,7 @@ export function sessionCommits(known: GitCommit[], status: Status, logged: Commi
     return found;
   };
   const kept = known.filter((git) => !git.isAbandoned);
-  const byHash = new Map(kept.map((git) => [git, take((commit) => isSame(commit, git))]));
+  const byHash = new Map(kept.map((git) => [git, take((commit) => wasOnce(commit, git))]));
   return kept.toReversed().flatMap((git) => {
     const isRecent = git.committedAt + 999 >= times.start;
     const named = byHash.get(git) ?? (isRecent ? take(({ subject }) => subject === git.subject) : undefined);
@@ -37,7 +37,9 @@ export function sessionCommits(known: GitCommit[], status: Status, logged: Commi
 export function mergeCommits(logged: Commit[], confirmed: Confirmed[], known: GitCommit[]): Commit[] {
   const replaced = new Set(confirmed.map((commit) => commit.logged));
   const abandoned = known.filter((git) => git.isAbandoned);
-  const unconfirmed = logged.filter((commit) => !replaced.has(commit) && !abandoned.some((git) => isSame(commit, git)));
+  const unconfirmed = logged.filter(
+    (commit) => !replaced.has(commit) && !abandoned.some((git) => wasOnce(commit, git)),
+  );
   const once = new Map<string, Confirmed>();
   for (const commit of confirmed) if (!once.get(commit.git.hash)?.branch) once.set(commit.git.hash, commit);
   const inOrder = [...once.values()].sort((a, b) => a.git.committedAt - b.git.committedAt);
@@ -57,7 +59,12 @@ function commitOf({ git, logged, branch }: Confirmed): Commit {
   };
 }
 
-function isSame({ hash }: Commit, git: GitCommit): boolean {
+/** A rebase that the log shows may have left this commit as it was. */
+function wasOnce({ hash, formerHash }: Pick<Commit, "hash" | "formerHash">, git: GitCommit): boolean {
+  return isSame({ hash: hash ?? formerHash }, git);
+}
+
+function isSame({ hash }: Pick<Commit, "hash">, git: GitCommit): boolean {
   return hash !== undefined && git.hash.startsWith(hash);
 }
 

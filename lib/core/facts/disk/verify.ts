@@ -138,6 +138,7 @@ export function verifiedRepository(
   return {
     ...repository,
     ...status,
+    branch: status.unavailable ? repository.branch : status.branch,
     // Only the first are named, so the session's own come first.
     uncommitted: status.uncommitted
       ?.toSorted((a, b) => Number(isWork(b.path)) - Number(isWork(a.path)))

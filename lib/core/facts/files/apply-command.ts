@@ -1,11 +1,22 @@
 import { posix } from "node:path";
 import { escapeRegExp } from "../../text/text.ts";
-import { type Effect, effectsOf, type Search, subcommand } from "../shell/effects.ts";
+import { checkKind } from "../runners/tools.ts";
+import { type Effect, effectsOf, INTERPRETER, type Search, subcommand } from "../shell/effects.ts";
 import { mentions, type Run } from "../shell/outcome.ts";
 import type { Word } from "../shell/parse.ts";
 import type { FileTracker } from "./file-tracker.ts";
 import type { Workspace } from "./workspace.ts";
 
+interface ScriptText {
+  /** As `codeIn` gives it. */
+  script: string;
+  output: string;
+  /** No other command of the script can have printed the output. */
+  isSoleOutputSource: boolean;
+}
+
+const INSTALLS =
+  /^(?:p?npm|yarn|bun|uv|pip3?|poetry|bundle|composer|cargo|go mod|python\S* -m) (?:i|ci|install|add|sync|lock|update|vendor|venv)\b|^yarn$/;
 const SILENT = /^(?:cd|set|export|true|:|rm|mkdir|touch|test|\[|)$/;
 const INLINE_CODE_FAILED = /^ {2}File "<(?:stdin|string)>", line|^\[(?:eval|stdin)\]:\d|^ +at \[(?:eval|stdin)\]:\d/m;
 
@@ -15,41 +26,75 @@ export function soleOutputSource(runs: Run[]): Run | undefined {
   return outputSources.length === 1 ? outputSources[0] : undefined;
 }
 
+/** The parts of a script that may name the files which it writes: not an `rm`, nor a heredoc that is only data. */
+export function codeIn(script: string, runs: Run[]): string {
+  const left = runs.flatMap(({ name, source, input, filters }) => {
+    const isData = input && ![{ name }, ...filters].some((command) => INTERPRETER.test(command.name));
+    return name === "rm" ? [source] : isData ? [input] : [];
+  });
+  return left.slice(0, 50).reduce((text, part) => text.replace(part, ""), script);
+}
+
 /** Records what one command did to files. What failed, or may not have run, is only an attempt. */
-export function applyRun(run: Run, output: string, isSoleOutputSource: boolean, workspace: Workspace): void {
+export function applyRun(run: Run, text: ScriptText, workspace: Workspace): void {
   if (run.ran === "no") return;
   const command = subcommand(run);
-  const inShell: CommandEffectContext = {
-    run,
-    args: command.args,
-    cwd: run.cwd,
-    output,
-    isSoleOutputSource,
-    workspace,
-  };
+  const inShell: CommandEffectContext = { ...text, run, args: command.args, cwd: run.cwd, workspace };
   const context = command.directory ? { ...inShell, cwd: locate(inShell, command.directory) ?? null } : inShell;
 
+  applyRedirects(inShell);
+  if (run.cwd && run.status === "ok") workspace.tracker.folder(run.cwd);
+  for (const effect of effectsOf(command, run, text.output)) applyEffect(context, effect);
+  if (!run.printsOwnErrors && run.ran === "yes") applyWideEffects(context, command.name);
+}
+
+function applyRedirects(context: CommandEffectContext): void {
+  const { run, script, workspace } = context;
   // The shell opens a redirect before the command runs, so it holds also when the command fails.
   const opened = run.ran === "yes" && !(run.mayHaveFailed && run.printsOwnErrors && run.errorLines.length === 0);
   for (const target of run.writes) {
     // A redirect to a variable is most often a log, which makes no check stale.
-    if (target.kind !== "dynamic") write(inShell, target, opened && !isNamedInError(run, target));
+    if (target.kind !== "dynamic") write(context, target, opened && !isNamedInError(run, target));
+    else if (opened) workspace.tracker.rewriteNamedIn(script);
   }
-  for (const path of run.reads) read(inShell, path);
-  if (run.cwd && run.status === "ok") workspace.tracker.folder(run.cwd);
-  for (const effect of effectsOf(command, run, output)) applyEffect(context, effect);
+  for (const path of run.reads) read(context, path);
+}
+
+/** What a command does to files that it does not name. */
+function applyWideEffects(context: CommandEffectContext, name: string): void {
+  const { run, args, cwd, workspace } = context;
+  const { tracker, paths } = workspace;
+  if (/^git (?:add|commit|stash)$/.test(name)) tracker.stage();
+  if (name === "git reset" && workedOn(context) && args.some(({ text }) => text === "--hard"))
+    tracker.restore(cwd ?? paths.root);
+  if (checkKind(run) || INSTALLS.test(run.source)) tracker.regenerate();
+  const program = workspace.programAt(
+    locate(
+      context,
+      args.find(({ text }) => /\.\w{2,3}$/.test(text)),
+    ),
+  );
+  if (program && INTERPRETER.test(name) && workedOn(context)) tracker.rewriteNamedIn(program);
 }
 
 function applyEffect(context: CommandEffectContext, effect: Effect): void {
   if (effect.kind === "unnamed") noteUnnamed(context);
+  else if (effect.kind === "computedWrite") write(context, { text: ".", kind: "dynamic" }, workedOn(context));
   else if (effect.kind === "patch") patch(context, effect);
   else if (effect.kind === "deleteFound") deleteFound(context, effect.search);
   else if (effect.kind === "inline") applyInline(context, effect.effects);
   else if ("sources" in effect) transfer(context, effect);
   else if (effect.kind === "write") write(context, effect.path, workedOn(context, effect.path));
   else if (effect.kind === "delete") remove(context, effect.path);
-  else if (effect.kind === "read") read(context, effect.path);
-  else changeFolder(context, effect.kind, effect.path);
+  else applyToPath(context, effect.kind, effect.path);
+}
+
+function applyToPath(context: CommandEffectContext, kind: Effect["kind"], word: Word): void {
+  if (kind === "read") read(context, word);
+  else if (kind !== "restore") changeFolder(context, kind, word);
+  else if (word.kind !== "literal") noteUnnamed(context, word);
+  else if (workedOn(context, word))
+    for (const path of locateAll(context, word)) context.workspace.tracker.restore(path);
 }
 
 /** A later command may hide the program's exit status, but not its stack trace. */
@@ -96,8 +141,13 @@ function remove(context: CommandEffectContext, word: Word): void {
   deleteAll(context, locateAll(context, word), workedOn(context, word));
 }
 
-function deleteAll({ workspace: { tracker } }: CommandEffectContext, paths: string[], succeeded: boolean): void {
+function deleteAll(
+  { workspace: { tracker, history } }: CommandEffectContext,
+  paths: string[],
+  succeeded: boolean,
+): void {
   for (const path of paths) {
+    if (succeeded) history.removeWorkTree(path);
     if (succeeded) tracker.delete(path);
     else tracker.attempt(path);
   }
@@ -176,14 +226,11 @@ function apply(tracker: FileTracker, kind: Transfer["kind"], { from, to }: Pair,
 }
 
 /** One command, with all that is needed to record its effects. */
-export interface CommandEffectContext {
+interface CommandEffectContext extends ScriptText {
   run: Run;
   args: Word[];
   /** Differs from the run's own after `git -C`. */
   cwd: string | null;
-  output: string;
-  /** No other command of the script can have printed the output. */
-  isSoleOutputSource: boolean;
   workspace: Workspace;
 }
 
@@ -221,6 +268,7 @@ export function noteUnnamed({ run, cwd, workspace: { paths, tracker } }: Command
 export function write(context: CommandEffectContext, word: Word, succeeded: boolean): void {
   const { run, workspace } = context;
   const path = locate(context, word);
+  if (!path && succeeded) workspace.tracker.rewriteNamedIn(context.script);
   if (!path) noteUnnamed(context, word);
   else if (succeeded) workspace.write(path, run.input ?? run.upstream?.input);
   else workspace.tracker.attempt(path);

@@ -6,7 +6,20 @@ import { escapeRegExp } from "../../text/text.ts";
 /** Claude Code gives each session a temporary folder, and its plans and mock-ups end up there. */
 const SCRATCHPAD_DOCUMENT = /\/claude[^/]*\/[^/]+\/[^/]+\/scratchpad\/.+\.(?:md|html)$/;
 
-type FileRecord = Omit<FileFact, "path">;
+/** Folders and lock files that a build or an install makes again. */
+const GENERATED =
+  /\/(?:node_modules|dist|build|out|target|coverage|vendor|\.?venv|__pycache__|\.(?:next|nuxt|turbo|cache|\w+_cache)|package-lock\.json|pnpm-lock\.yaml|\w+\.lock)$/;
+/** A file that is written only to be moved over another. */
+const STAGING_FILE = /(?:\.(?:te?mp|new)|\/te?mp)$/;
+
+/** Where code names files, and prose does not: a string of paths alone, the list of a shell loop, or a variable's value. */
+const LISTED_NAMES =
+  /["'`]\s*([^\s"'`,]{1,200}(?:\s+[^\s"'`,]{1,200}\.\w+)*)\s*(?=["'`])|^(?:.*[;&] *)? *for \w+ in ([^;\n]+)(?=;|\n\s*do)|\b\w+=\(?([\w./ -]+\.\w+)/gm;
+
+interface FileRecord extends Omit<FileFact, "path"> {
+  /** Where it was before it was moved, the first place first. */
+  formerPaths?: string[];
+}
 
 /** What the disk shows of a path, in place of what the log says. */
 export type Correction = FileRecord | "unlisted";
@@ -20,6 +33,9 @@ export class FileTracker {
   private readonly records = new Map<string, FileRecord>();
   private readonly children = new Map<string, NameIndex>();
   private readonly everything = new NameIndex();
+  private readonly deleted = new Set<string>();
+  /** What each file that changed since the last `git add` or commit was before, which `git restore` brings back. */
+  private readonly unstaged = new Map<string, FileRecord | undefined>();
 
   constructor(paths: Paths) {
     this.paths = paths;
@@ -59,7 +75,7 @@ export class FileTracker {
   }
 
   folder(path: string): void {
-    if (this.stateOf(path) === "deleted") this.records.delete(path);
+    if (this.stateOf(path) === "deleted") this.forget(path);
     if (!this.children.has(path)) this.children.set(path, new NameIndex());
     this.attach(path);
   }
@@ -76,13 +92,17 @@ export class FileTracker {
   }
 
   write(path: string): void {
+    this.rememberUnstaged(path);
     this.set(path, "changed");
     this.noteChange(path);
   }
 
   delete(path: string): void {
     for (const inner of [...this.inside(path), path]) {
-      if (inner === path || this.records.has(inner)) this.set(inner, "deleted");
+      if (inner === path || this.records.has(inner)) {
+        this.rememberUnstaged(inner);
+        this.set(inner, "deleted");
+      }
       this.children.delete(inner);
       this.everything.paths.delete(inner);
     }
@@ -92,12 +112,51 @@ export class FileTracker {
 
   move(from: string, to: string): void {
     if (from === to) return;
-    const moved = this.inside(from).filter((inner) => this.records.has(inner));
+    const moved = this.inside(from).map((inner) => [to + inner.slice(from.length), this.records.get(inner)] as const);
+    const formerPaths = [...(this.records.get(from)?.formerPaths ?? []), from].slice(-20);
     const wasFolder = this.isFolder(from);
     this.delete(from);
     this.write(to);
+    this.records.set(to, { state: "changed", formerPaths });
     if (wasFolder) this.folder(to);
-    for (const inner of moved) this.write(to + inner.slice(from.length));
+    for (const [inner, record] of moved) if (record) this.set(inner, record.state);
+  }
+
+  /** Git has thrown away the unstaged changes at or under `path`. */
+  restore(path: string): void {
+    for (const [inner, before] of [...this.unstaged]) {
+      // Under a folder, a changed file may be untracked, which git leaves alone. One that was read first is taken for tracked.
+      const isUndone = inner === path || (isInside(path, inner) && (before !== undefined || this.deleted.has(inner)));
+      if (!isUndone) continue;
+      this.unstaged.delete(inner);
+      if (before || this.stateOf(inner) === "changed") this.set(inner, before?.state ?? "read", before?.note);
+      else this.forget(inner);
+    }
+    if (this.deleted.has(path)) this.forget(path);
+    this.noteChange(path);
+  }
+
+  /** Git has taken in the changes so far, so that a restore no longer undoes them. */
+  stage(): void {
+    this.unstaged.clear();
+  }
+
+  /** A program has written files whose paths it computed. Those that its text names are no longer known to be deleted. */
+  rewriteNamedIn(text: string): void {
+    if (this.deleted.size === 0) return;
+    const lists = [...text.matchAll(LISTED_NAMES)].map(
+      ([, quoted, looped, assigned]) => quoted ?? looped ?? assigned ?? "",
+    );
+    const words = new Set(lists.flatMap((list) => list.split(/[\s"']+/)).map((word) => posix.basename(word)));
+    for (const path of [...this.deleted]) {
+      const { base, name, ext } = posix.parse(path);
+      if (words.has(base) || (ext && words.has(name) && text.includes(ext))) this.write(path);
+    }
+  }
+
+  /** A build or an install has run, so what it generates may be back. */
+  regenerate(): void {
+    for (const path of [...this.deleted]) if (GENERATED.test(path)) this.forget(path);
   }
 
   /** The existing paths directly in a folder that the session has named, and whose names fit. */
@@ -121,26 +180,56 @@ export class FileTracker {
     if (!absolute) return;
     if (record.count) this.records.set(`${absolute}/`, record);
     else this.set(absolute, record.state, record.note);
+    const from = /\bmoved from (\S+)$/.exec(record.note ?? "")?.[1];
+    const former = from && this.paths.resolve(from);
+    if (former) this.records.set(absolute, { ...record, formerPaths: [former] });
   }
 
   /** Temporary files are left out, but for those in `workTrees` and the documents in a scratchpad. */
   facts(corrections: Map<string, Correction> = new Map(), workTrees: string[] = []): FileFact[] {
     // What only the disk knows comes first, as the oldest: a long list names the files that were edited by name.
     const unlogged = [...corrections].filter(([path]) => !this.records.has(path));
-    return [...unlogged, ...this.records].flatMap(([path, logged]) => {
-      const record = corrections.get(path) ?? logged;
+    const final = new Map(
+      [...unlogged, ...this.records].map(([path, logged]) => [path, corrections.get(path) ?? logged]),
+    );
+    const isListed = (path: string): boolean =>
+      path !== this.paths.root &&
+      (!this.paths.isScratch(path) || SCRATCHPAD_DOCUMENT.test(path) || workTrees.some((top) => isInside(top, path)));
+    const stateOf = (path: string): FileState | undefined => {
+      const record = final.get(path);
+      return record === "unlisted" ? undefined : record?.state;
+    };
+    const moves = [...this.records].filter(
+      ([path, { formerPaths }]) => formerPaths && stateOf(path) === "changed" && isListed(path),
+    );
+    const movedAway = new Set(moves.flatMap(([, { formerPaths = [] }]) => formerPaths));
+    const hasMoved = (path: string): boolean => movedAway.has(path) || (path !== "/" && hasMoved(posix.dirname(path)));
+    return [...final].flatMap(([path, record]): FileFact[] => {
       if (record === "unlisted") return [];
-      if (record.count) return [{ path: `${this.paths.display(path.slice(0, -1))}/`, ...record }];
-      const isKept = SCRATCHPAD_DOCUMENT.test(path) || workTrees.some((top) => isInside(top, path));
-      const isScratch = this.paths.isScratch(path) && !isKept;
-      return path === this.paths.root || isScratch ? [] : [{ path: this.paths.display(path), ...record }];
+      const { formerPaths: [from] = [], ...fact } = record;
+      if (fact.count) return [{ path: `${this.paths.display(path.slice(0, -1))}/`, ...fact }];
+      if (!isListed(path) || (fact.state === "deleted" && hasMoved(path))) return [];
+      const isMove = from && isListed(from) && stateOf(from) === "deleted" && !STAGING_FILE.test(from);
+      const note = fact.note ?? (isMove ? `moved from ${this.paths.display(from)}` : undefined);
+      return [{ path: this.paths.display(path), ...fact, note }];
     });
+  }
+
+  private rememberUnstaged(path: string): void {
+    if (!this.unstaged.has(path)) this.unstaged.set(path, this.records.get(path));
+  }
+
+  private forget(path: string): void {
+    this.records.delete(path);
+    this.deleted.delete(path);
   }
 
   private set(path: string, state: FileState, note?: string): void {
     const earlier = this.records.get(path);
-    this.records.delete(path);
-    this.records.set(path, { state, note: note ?? (earlier?.state === state ? earlier.note : undefined) });
+    const kept = earlier?.state === state ? earlier : undefined;
+    this.forget(path);
+    this.records.set(path, { ...kept, state, note: note ?? kept?.note });
+    if (state === "deleted") this.deleted.add(path);
     if (state === "changed" || state === "read") this.attach(path);
   }
 

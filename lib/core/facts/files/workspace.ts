@@ -1,11 +1,10 @@
-import { posix } from "node:path";
-import type { Skill } from "../../document/sections/skills.ts";
 import { patchedFiles } from "../../record/patches.ts";
 import type { Action, CallStep, SummaryStep } from "../../record/record.ts";
 import type { Paths } from "../../text/paths.ts";
 import { History } from "../history/history.ts";
 import { Shells } from "../shell/outcome.ts";
 import { FileTracker } from "./file-tracker.ts";
+import { Skills } from "./skills.ts";
 
 /** What tools and shell commands both act on: files, and the skills that reading a file loads. */
 export class Workspace {
@@ -13,29 +12,29 @@ export class Workspace {
   readonly tracker: FileTracker;
   readonly shells: Shells;
   readonly history: History;
-  private readonly skillFiles = new Map<string, { name: string; changes: number }>();
-  private readonly usedSkills = new Map<string, Skill>();
+  readonly skills: Skills;
   private readonly patches = new Map<string | undefined, string>();
+  private readonly programs = new Map<string | undefined, string>();
 
   constructor(paths: Paths) {
     this.paths = paths;
     this.tracker = new FileTracker(paths);
     this.shells = new Shells(paths);
     this.history = new History(paths);
+    this.skills = new Skills(paths, this.tracker);
   }
 
   read(path: string, content: string): void {
     this.tracker.read(path);
-    if (posix.basename(path) !== "SKILL.md") return;
-    const declared = /^\ufeff?---\r?\n(?:(?!---).*\r?\n){0,30}?name: *["']?([\w:.-]+)/.exec(content)?.[1];
-    const name = declared ?? this.skillFiles.get(path)?.name ?? posix.basename(posix.dirname(path));
-    this.skillFiles.set(path, { name, changes: this.tracker.changes });
+    this.skills.read(path, content);
   }
 
   write(path: string, content: unknown): void {
     this.tracker.write(path);
+    if (typeof content !== "string") return;
+    if (/\.(?:py|[cm]?[jt]s|rb)$/.test(path) && /write|open\(/.test(content)) this.programs.set(path, content);
     // A later `git apply` names only this file.
-    if (typeof content === "string" && /\.(?:patch|diff)$/.test(path)) this.patches.set(path, content);
+    if (/\.(?:patch|diff)$/.test(path)) this.patches.set(path, content);
   }
 
   patchAt(path: string | undefined): string | undefined {
@@ -57,18 +56,9 @@ export class Workspace {
     return files.length > 0;
   }
 
-  useSkill({ name, path }: Skill): void {
-    const file = path && this.paths.resolve(path);
-    this.usedSkills.set(name, { name, path: file && this.paths.display(file) });
-  }
-
-  skills(): Skill[] {
-    const skills = new Map(this.usedSkills);
-    for (const [path, { name, changes }] of this.skillFiles) {
-      // Reading a skill in order to edit it is not using it.
-      if (!this.tracker.hasChanged(path, changes)) skills.set(name, { name, path: this.paths.display(path) });
-    }
-    return [...skills.values()];
+  /** The text of a program that the session wrote, if it writes files. */
+  programAt(path: string | undefined): string | undefined {
+    return this.programs.get(path);
   }
 }
 
@@ -82,7 +72,7 @@ export function applyActions({ actions, result, output }: CallStep, workspace: W
 
 function applyDone(action: Action, output: string, workspace: Workspace): void {
   const { paths, tracker } = workspace;
-  if (action.kind === "skill") workspace.useSkill(action.skill);
+  if (action.kind === "skill") workspace.skills.use(action.skill);
   if (action.kind === "move") {
     const [from, to] = [paths.resolveToolPath(action.from), paths.resolveToolPath(action.to)];
     if (from && to) tracker.move(from, to);

@@ -53,3 +53,37 @@ export function openedByTool({ input, output, result, actions }: CallStep): Open
   const link = linksIn(output.slice(0, 20_000)).find(({ url }) => !given.includes(url));
   return link ? [{ ...link, title }] : [];
 }
+
+/** A pull request or issue that was merged or closed. Without a number, it is the current branch's. */
+export interface Closing {
+  kind: Opened["kind"];
+  state: NonNullable<Opened["state"]>;
+  number?: string;
+  /** As `owner/name`. */
+  repository?: string;
+}
+
+export function closedByCommand({ args, ran, status }: Run, output: string): Closing | undefined {
+  const parsed = splitArguments(args, { valued: "R repo t subject b body c comment r reason match-head-commit" });
+  const [noun = "", verb = "", which = ""] = parsed.operands.map(({ text }) => text);
+  if (!/^(?:pr|mr|issue) (?:merge|close)$/.test(`${noun} ${verb}`) || option(parsed, "auto disable-auto help"))
+    return undefined;
+  const isShown = /[Mm]erged pull request|failed to delete (?:local|remote) branch|Closed (?:issue|pull request)/.test(
+    output,
+  );
+  if (!isShown && (ran !== "yes" || status !== "ok")) return undefined;
+  const [, inUrl, number] = /(?:\/\/[^/]+\/([^/]+\/[^/]+)\/.*?|^#?)(\d+)$/.exec(which) ?? [];
+  return {
+    kind: noun === "issue" ? "issue" : "pull request",
+    state: verb === "merge" ? "merged" : "closed",
+    number,
+    repository: inUrl ?? option(parsed, "R repo")?.text,
+  };
+}
+
+export function closedByTool({ tool, input, output, result }: CallStep): Closing | undefined {
+  if (result.kind !== "ok" || !/merge_?(?:pull|pr\b|merge_?request)/i.test(tool) || /"merged": ?false/.test(output))
+    return undefined;
+  const number = Object.entries(input ?? {}).find(([key]) => /number|iid/i.test(key))?.[1];
+  return number ? { kind: "pull request", state: "merged", number: String(number) } : undefined;
+}

@@ -3,29 +3,37 @@ import type { IncomingHandoff } from "../../ledger/incoming.ts";
 import type { CallStep, Step, Todo } from "../../record/record.ts";
 import { stringsIn } from "../../record/texts.ts";
 import { oneLine } from "../../text/text.ts";
-import { runningJobs, shellJobs } from "./jobs.ts";
+import { type CarriedWork, liveJobs } from "./jobs.ts";
 
 const HAS_ENDED = /\b(?:completed?|finished|failed|stopped|killed|exited|cancell?ed)\b/i;
 
-/** What was begun and is not known to have ended, with what the latest handoff left open. */
-export function workInProgress(steps: Step[], arrival: IncomingHandoff | undefined): OpenWork[] {
+/** What was begun and is not known to have ended, with what the incoming handoffs left open. */
+export function workInProgress(steps: Step[], incoming: IncomingHandoff[]): OpenWork[] {
   const calls = steps.filter((step) => step.kind === "call");
-  const since = arrival?.at ?? 0;
-  const later = steps.filter(({ at }) => at > since);
-  const carried = (arrival?.inProgress ?? [])
-    .filter((work) => !work.endsWithSession && !later.some((step) => tellsEndOf(step, work)))
-    .map((work): OpenWork => ({ ...work, fromBefore: true }));
-  const carriedOf = (kind: OpenWork["kind"]): OpenWork[] => carried.filter((work) => work.kind === kind);
-
+  const carried = incoming.flatMap((handoff) => carriedWork(handoff, incoming, steps));
+  const carriedOf = (kind: OpenWork["kind"]): CarriedWork[] => carried.filter(({ work }) => work.kind === kind);
   const all = [
-    ...openTodos("plan", calls, carriedOf("plan"), since),
-    ...openTodos("todo", calls, carriedOf("todo"), since),
-    ...shellJobs(calls, carriedOf("job"), since),
-    ...calls.flatMap(runningJobs),
-    ...carriedOf("subagent"),
+    ...openTodos("plan", steps, carriedOf("plan")),
+    ...openTodos("todo", steps, carriedOf("todo")),
+    ...liveJobs(calls, carriedOf("job"), steps.findLast(({ time }) => time)?.time),
+    ...carriedOf("subagent").map(({ work }) => work),
     ...calls.flatMap(awaitedSubagents),
   ];
   return [...new Map(all.map((work) => [`${work.kind} ${work.id ?? ""} ${work.text}`, work])).values()];
+}
+
+/** A job or a sub-agent is carried for one handoff only, since nobody has seen it since. */
+function carriedWork(handoff: IncomingHandoff, all: IncomingHandoff[], steps: Step[]): CarriedWork[] {
+  const { inProgress, origin, date, at: since } = handoff;
+  const isOutdated = all
+    .slice(all.indexOf(handoff) + 1)
+    .some((newer) => origin.sessionId && newer.origin.sessionId === origin.sessionId);
+  return (isOutdated ? [] : inProgress).flatMap((work): CarriedWork[] => {
+    const isProcess = work.kind === "job" || work.kind === "subagent";
+    if (work.endsWithSession || (isProcess && work.fromBefore)) return [];
+    if (steps.some((step) => step.at > since && tellsEndOf(step, work))) return [];
+    return [{ since, work: { ...work, fromBefore: true, ...(isProcess && { lastSeen: work.lastSeen ?? date }) } }];
+  });
 }
 
 function awaitedSubagents({ actions, result }: CallStep): OpenWork[] {
@@ -47,22 +55,22 @@ function saysEnded(text: string): boolean {
   return HAS_ENDED.test(text) && !/\brunning\b/i.test(text);
 }
 
-/**
- * The open items of the latest list. A new session's list starts empty, so an item that was `carried` in at `since`
- * stays open until a list names it or is cleared.
- */
-export function openTodos(kind: "todo" | "plan", calls: CallStep[], carried: OpenWork[], since: number): OpenWork[] {
-  const lists = calls.flatMap(({ by, result, actions, at }) => {
+/** The open items of the latest list. A new session's list starts empty, so a carried item stays until a list names it. */
+function openTodos(kind: "todo" | "plan", steps: Step[], carried: CarriedWork[]): OpenWork[] {
+  const lists = steps.flatMap((call) => {
     // A sub-agent's list is its own, and ends with it.
-    if (by === "subagent" || (result.kind !== "ok" && result.kind !== "unknown")) return [];
-    return actions.flatMap((action) => (action.kind === "todos" && action.list === kind ? [{ ...action, at }] : []));
+    if (call.kind !== "call" || call.by === "subagent" || !["ok", "unknown"].includes(call.result.kind)) return [];
+    return call.actions.flatMap((action) =>
+      action.kind === "todos" && action.list === kind ? [{ ...action, call }] : [],
+    );
   });
-  const later = carried.length > 0 ? lists.filter(({ at }) => at > since) : [];
-  const named = new Set(later.flatMap(({ items }) => items.map(keyOf)));
-  const isCleared = later.some(({ items }) => items.length === 0);
+  const isSettled = ({ work, since }: CarriedWork): boolean =>
+    lists.some(
+      ({ call, items }) => call.at > since && (items.length === 0 || items.some((item) => keyOf(item) === keyOf(work))),
+    );
   const open = (lists.at(-1)?.items ?? []).filter(({ state }) => state !== "done");
   return [
-    ...(isCleared ? [] : carried.filter((work) => !named.has(keyOf(work)))),
+    ...carried.filter((item) => !isSettled(item)).map(({ work }) => work),
     ...open.map(({ text, state }): OpenWork => ({ kind, text, isActive: state === "active" || undefined })),
   ];
 }

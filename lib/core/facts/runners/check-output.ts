@@ -1,4 +1,4 @@
-import { printable } from "../../text/text.ts";
+import { clipEnd, printable } from "../../text/text.ts";
 import {
   FAILURES,
   type FailurePattern,
@@ -43,7 +43,7 @@ export function outputLines(output: string): string[] {
   return printable(output)
     .split("\n")
     .slice(-MAX_LINES)
-    .map((line) => line.slice(0, 600).replace(PREFIX, "").trimEnd())
+    .map((line) => clipEnd(line, 600).replace(PREFIX, "").trimEnd())
     .filter(Boolean);
 }
 
@@ -64,8 +64,14 @@ export function readCheckOutput(output: string): CheckOutput {
     closings: closingsIn(lines.slice(lastDoubt + 1)),
     earlierClosings: closingsIn(lines),
     isTruncated: all.some((line) => TRUNCATED.test(line) || line.startsWith("[Showing ")),
-    lastResort: lines.find((line) => VAGUE_ERROR.test(line)) ?? lines.findLast(Boolean),
+    lastResort: lines.find((line) => VAGUE_ERROR.test(line)) ?? lastLine(lines),
   };
+}
+
+/** The last line says why a command failed only if it really is the last. */
+function lastLine(lines: string[]): string | undefined {
+  const line = lines.findLast((other) => other && !/^\[(?:Showing |Output truncated\. Full output)/.test(other));
+  return line && !TRUNCATED.test(line) ? line : undefined;
 }
 
 /** Some agents keep the end and then say so; what they keep is as good as `tail`'s. */

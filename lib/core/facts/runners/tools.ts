@@ -9,6 +9,8 @@ export interface Tool {
   runner: string;
   /** Its options and operands. */
   args: string[];
+  /** A package script, a make target or a shell script, whose steps are not known. */
+  isScript?: true;
 }
 
 /** Each pattern matches the runner's own words, and no more. */
@@ -76,7 +78,7 @@ export function jointKind(kinds: CheckKind[]): CheckKind | undefined {
 function shellScriptOf(name: string, words: string[]): Tool | undefined {
   const [file = "", ...args] = ["bash", "sh"].includes(name) ? words : [name, ...words];
   const kind = file.endsWith(".sh") ? kindOfScript(file.replace(/^.*\//, ""), name) : undefined;
-  return kind && { kind, runner: file.replace(/^\.\//, ""), args };
+  return kind && { kind, runner: file.replace(/^\.\//, ""), args, isScript: true };
 }
 
 function scriptOf(name: string, words: string[]): Tool | undefined {
@@ -91,7 +93,14 @@ function scriptOf(name: string, words: string[]): Tool | undefined {
     .filter((word) => kindOfScript(word, name));
   const kind = jointKind(scripts.flatMap((script) => kindOfScript(script, name) ?? []));
   const args = words.filter((word) => !scripts.includes(word) && !["run", "run-script", "clean"].includes(word));
-  return kind && { kind, runner: [name, ...scripts].join(" ").replace(/ t$/, " test"), args };
+  return (
+    kind && {
+      kind,
+      runner: [name, ...scripts].join(" ").replace(/ t$/, " test"),
+      args,
+      ...(!/^(?:gradle|mvn|sbt)/.test(name) && { isScript: true }),
+    }
+  );
 }
 
 function kindOfScript(script: string, runner: string): CheckKind | undefined {

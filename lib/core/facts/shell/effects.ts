@@ -3,14 +3,16 @@ import { inlineChanges } from "./inline-code.ts";
 import type { Word } from "./parse.ts";
 
 export type Effect =
-  | { kind: "write" | "delete" | "read" | "makeFolder" | "removeFolder"; path: Word }
+  | { kind: "write" | "delete" | "read" | "makeFolder" | "removeFolder" | "restore"; path: Word }
   | { kind: "move" | "copy"; sources: Word[]; target: Word; intoFolder?: boolean }
   | { kind: "patch"; file?: Word; strip?: number }
   | { kind: "deleteFound"; search: Search }
   /** Those of a program given on the command line. */
   | { kind: "inline"; effects: Effect[] }
   /** Files change, but the command does not say which. */
-  | { kind: "unnamed" };
+  | { kind: "unnamed" }
+  /** A program writes a file whose path it computes. */
+  | { kind: "computedWrite" };
 
 interface Row extends Syntax {
   effects: (args: Arguments) => Effect[];
@@ -21,6 +23,7 @@ interface Row extends Syntax {
 type PathEffect = Extract<Effect, { path: Word }>["kind"];
 
 const UNNAMED: Effect[] = [{ kind: "unnamed" }];
+const COMPUTED_WRITE: Effect[] = [{ kind: "computedWrite" }];
 const on = (kind: PathEffect, paths: (Word | undefined)[]): Effect[] =>
   paths.flatMap((path) => (path && path.text !== "-" ? [{ kind, path }] : []));
 const each =
@@ -59,8 +62,16 @@ function applyPatch(args: Arguments, file: Word | undefined): Effect[] {
   return [{ kind: "patch", file, strip: strip && Number(strip.text) }];
 }
 
-function restore({ operands }: Arguments): Effect[] {
+/** From the index or HEAD, a file only loses its changes. From another commit, it gets new ones. */
+function restore({ operands }: Arguments, source: string | undefined): Effect[] {
+  if (source === undefined || source === "HEAD") return on("restore", operands);
   return operands.flatMap((path) => (/^(?:\.|:.*)$|\/$/.test(path.text) ? UNNAMED : on("write", [path])));
+}
+
+/** The commit or the side of a merge that `git checkout` takes files from. */
+function sourceOf(args: Arguments): string | undefined {
+  const first = args.operands[0]?.text;
+  return option(args, "ours theirs")?.text ?? (/\.[a-z]{1,5}$|^\.$/.test(first ?? ".") ? undefined : first);
 }
 
 const COMMANDS: Record<string, Row> = {
@@ -123,14 +134,19 @@ const COMMANDS: Record<string, Row> = {
   "git rm": { unless: "cached n dry-run", effects: each("delete") },
   "git restore": {
     valued: "s source",
-    effects: (args) => (option(args, "S staged") && !option(args, "W worktree") ? [] : restore(args)),
+    effects: (args) =>
+      option(args, "S staged") && !option(args, "W worktree")
+        ? []
+        : restore(args, option(args, "s source ours theirs")?.text),
   },
   // Without `--`, and with no word from git, only a file extension tells a file from a branch.
   "git checkout": {
     unless: "b B orphan",
     effects: (args) =>
       args.operands.flatMap((path) =>
-        /\.[a-z]{1,5}$/.test(path.text) && !path.text.endsWith(".x") ? on("write", [path]) : UNNAMED,
+        (/\.[a-z]{1,5}$/.test(path.text) && !path.text.endsWith(".x")) || path.text === "."
+          ? restore({ ...args, operands: [path] }, sourceOf(args))
+          : UNNAMED,
       ),
   },
 };
@@ -140,7 +156,7 @@ COMMANDS.gawk = COMMANDS.awk as Row;
 /** Commands that rewrite files without naming them for certain. They make earlier checks stale. */
 const REWRITERS = [/^find .*-(?:delete|exec (?:rm|mv|sed -i|perl -\w*i))|^xargs .*\b(?:rm|mv|sed -i|perl -\w*i)/];
 
-const INTERPRETER = /^(?:(python[\d.]*|py|ruby|uv|poetry)|node(?:js)?|bun|deno|tsx)$/;
+export const INTERPRETER = /^(?:(python[\d.]*|py|ruby|uv|poetry)|node(?:js)?|bun|deno|tsx)$/;
 
 interface Command {
   name: string;
@@ -158,7 +174,8 @@ function listedEffects({ name, args }: Command): Effect[] | undefined {
   const row = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (!row) return undefined;
   const dashes = args.findIndex((word) => word.text === "--");
-  if (name === "git checkout" && dashes >= 0) return restore(splitArguments(args.slice(dashes), {}));
+  if (name === "git checkout" && dashes >= 0)
+    return restore(splitArguments(args.slice(dashes), {}), sourceOf(splitArguments(args.slice(0, dashes), {})));
   const parsed = splitArguments(args, row);
   return option(parsed, `${row.unless ?? ""} help version`) ? [] : row.effects(parsed);
 }
@@ -195,7 +212,14 @@ function inlineEffects({ name, args }: Command, { input, upstream }: Feed): Effe
     args.some(({ text }) => /\.(?:py|rb|[cm]?[jt]s)$/.test(text)) && !args.some(({ text }) => text === "-");
   const source = (flag < 0 ? undefined : args[flag + 1]?.text) ?? (runsFile ? undefined : (input ?? upstream?.input));
   const changes = inlineChanges(source ?? "", INTERPRETER.exec(name)?.[1] ? "python" : "javascript");
-  return [{ kind: "inline", effects: changes.flatMap(({ kind, path }) => (path ? on(kind, [path]) : UNNAMED)) }];
+  return [
+    {
+      kind: "inline",
+      effects: changes.flatMap(({ kind, path }) =>
+        path ? on(kind, [path]) : kind === "write" ? COMPUTED_WRITE : UNNAMED,
+      ),
+    },
+  ];
 }
 
 /** Also `find … | xargs rm`. */
