@@ -153,6 +153,13 @@ describe("faults", () => {
     expect(box.model.handoffs).toHaveLength(5);
   });
 
+  it.for(["google-generative-ai", "bedrock-converse-stream"] as const)("reads Retry-After on %s", async (api) => {
+    const box = await sandbox({ api });
+    box.model.onHandoff = () => ({ status: 429, headers: { "retry-after": "30" } });
+    expect((await box.print("/handoff:copy", ...box.session(smallSession()))).stderr).toContain("again in 30 seconds");
+    expect(box.model.requests).toHaveLength(1);
+  });
+
   it("stops a model that loops, goes to excerpts after a refusal, and halves them for Groq's 413", async () => {
     const box = await sandbox();
     box.model.onTurn = () => WARM;

@@ -15,11 +15,12 @@ import type {
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
 import { DEFAULTS } from "../../../app/defaults.ts";
 import type { Progress } from "../../../app/host.ts";
-import { Deadline, LONGEST_TIMER_MS } from "../../../app/waiting.ts";
+import { Deadline, LONGEST_TIMER_MS, waitInHeaders } from "../../../app/waiting.ts";
 import type { Answer } from "../../../core/story/attempts.ts";
 import { type ModelRequest, REPLY_TOKENS, RESERVED_TOKENS } from "../../../core/story/requests.ts";
 import { contentText } from "../../../core/text/fields.ts";
 import { plural } from "../../../core/text/text.ts";
+import { CONVERSATION_PATHS } from "../startup/last-request.ts";
 import type { CachedPrefix } from "./cached-request.ts";
 import { type ModelSession, modelName } from "./models.ts";
 import { noteAnswer, pendingWait } from "./outages.ts";
@@ -197,9 +198,9 @@ async function send(
       ...options,
       transport: SettingsManager.inMemory(session.pi.getSettings()).getTransport(),
       transformHeaders: hooked && ((fresh) => withHookedHeaders(fresh, hooked)),
-      onResponse: (received) => {
+      ...watchResponse(model, (received) => {
         response = received;
-      },
+      }),
       // Retries and the deadline are ours, so the API's own must not come first.
       maxRetries: 0,
       timeoutMs: LONGEST_TIMER_MS,
@@ -231,6 +232,27 @@ async function send(
     clearTimeout(slowStart);
     running.delete(model.provider);
   }
+}
+
+/** Pi reports an error without its headers for Google, and 1.6.0 for most APIs, so they are read from `fetch` too. */
+function watchResponse({ api }: Model<Api>, onResponse: (response: HttpResponse) => void): ModelsSimpleStreamOptions {
+  // An extension's API may refuse another `fetch`, as Bedrock does.
+  if (!CONVERSATION_PATHS[api]) return { onResponse };
+  if (api === "bedrock-converse-stream")
+    return {
+      onResponse(response) {
+        onResponse(response);
+        // Its SDK would retry by itself, sooner than it is asked to.
+        if (response.status >= 400 && waitInHeaders(response.headers)) throw new Error("it asked for a wait");
+      },
+    };
+  return {
+    async fetch(...args) {
+      const response = await fetch(...args);
+      onResponse({ status: response.status, headers: Object.fromEntries(response.headers) });
+      return response;
+    },
+  };
 }
 
 /** Adds the characters of an event to `length`, and shows the progress. */
