@@ -1,13 +1,17 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "../lib/agents/agents.ts";
+import { Store } from "../lib/store/store.ts";
 import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
+import { smallSession } from "../test/support/session-builder.ts";
 import { SESSIONS } from "../test/support/shared-sessions.ts";
+import { handoffData } from "../test/support/stored.ts";
 import { generatedLog } from "./generated-logs.ts";
 import { type Figure, mb, median, ms, sideBySide, timed } from "./measure.ts";
 
 const HANDNOTE = join(PACKAGE, "dist/handnote.cjs");
+const STORED = 10_000;
 const BYTES = 3_000_000;
 /** The public log of each agent that is nearest to that size. */
 const PUBLIC_LOGS = ["before-compaction", "claude-code/windows", "codex-cli/code-mode"];
@@ -22,8 +26,9 @@ export async function commandLineFigures(sandbox: Sandbox): Promise<Figure[]> {
   const figures: Figure[] = [];
   for (const name of PUBLIC_LOGS) {
     const path = join(SESSIONS, `${name}.jsonl`);
-    if (existsSync(path)) figures.push({ ...(await againstParsing(sandbox, name, path)), atMost: 6 });
+    if (existsSync(path)) figures.push({ ...(await againstParsing(sandbox, name, path)), atMost: 5 });
   }
+  figures.push(await withFullStore(sandbox));
   // These have several times the calls per megabyte of a real log, so their time is reported without a target.
   for (const agent of AGENTS) {
     const log = (bytes: number): string =>
@@ -35,7 +40,7 @@ export async function commandLineFigures(sandbox: Sandbox): Promise<Figure[]> {
 }
 
 /** Gives what the process wrote to standard error. */
-function node({ project, env }: Sandbox, ...args: string[]): string {
+function node({ project, env }: Pick<Sandbox, "project" | "env">, ...args: string[]): string {
   const { status, stderr } = spawnSync(process.execPath, args, { cwd: project, env, encoding: "utf8" });
   if (status !== 0) throw new Error(stderr);
   return stderr;
@@ -55,6 +60,41 @@ async function againstParsing(sandbox: Sandbox, name: string, path: string): Pro
     name: `handnote, ${name}: against parsing`,
     value: ours / bare,
     detail: `${ms(ours)} against ${ms(bare)}, ${mb(statSync(path).size)}`,
+  };
+}
+
+/** The worst case: a short session, and all the handoffs of its repository, a tenth of them its own. */
+export async function withFullStore(sandbox: Sandbox): Promise<Figure> {
+  const [, log] = sandbox.session(smallSession());
+  const [empty, full] = [join(sandbox.root, "empty-store"), join(sandbox.root, "full-store")];
+  const inStore = (home: string): Promise<number> => {
+    const withHome = { project: sandbox.project, env: { ...sandbox.env, HANDNOTE_HOME: home } };
+    return timed(async () => node(withHome, HANDNOTE));
+  };
+  await inStore(full);
+  const before = process.env.HANDNOTE_HOME;
+  process.env.HANDNOTE_HOME = full;
+  const store = new Store(console.error);
+  const [first] = store.latest(sandbox.project, 1);
+  if (!first) throw new Error("handnote stored nothing");
+  for (let count = 1; count < STORED; count++) {
+    const session = { ...first.handoff.session, ...(count % 10 > 0 && { id: `session-${count}` }) };
+    store.save(handoffData(sandbox.project, { session, text: first.handoff.text.repeat(10) }), first.checkpoint);
+  }
+  if (before === undefined) delete process.env.HANDNOTE_HOME;
+  else process.env.HANDNOTE_HOME = before;
+
+  const fromNothing = (): Promise<number> => {
+    rmSync(empty, { recursive: true, force: true });
+    return inStore(empty);
+  };
+  const [none = 0, many = 0] = await sideBySide(21, fromNothing, () => inStore(full));
+  rmSync(log);
+  return {
+    name: `handnote with ${STORED.toLocaleString("en")} stored handoffs: against none`,
+    value: many / none,
+    atMost: 1.2,
+    detail: `${ms(many)} against ${ms(none)}`,
   };
 }
 

@@ -15,6 +15,9 @@ import { agentFrom, type Command } from "./arguments.ts";
 import { shortId, terminalHost } from "./host.ts";
 import { print, say, tableLines } from "./terminal.ts";
 
+/** On a terminal the branch, the directory and the title are cut to fit. */
+const SHARES = [0, 0, 0, 1, 0, 2, 3];
+
 export async function list({ words, options }: Command): Promise<number> {
   const agent = words.length > 0 ? agentFrom(words.join(" "), "list") : undefined;
   const host = terminalHost();
@@ -37,7 +40,7 @@ export async function list({ words, options }: Command): Promise<number> {
     all ? paths.hideHome(session?.directory ?? "") : "",
     title,
   ]);
-  await print(tableLines(rows, { width: process.stdout.columns, elastic: -1 }).join("\n"));
+  await print(tableLines(rows, process.stdout.columns, SHARES).join("\n"));
   if (process.stdout.isTTY) say("To go on with one: handnote resume <id> --to <agent>");
   return 0;
 }

@@ -23,7 +23,9 @@ export async function pick(message: string, rows: Row[]): Promise<number | undef
   const width = (output.columns || 80) - MARGIN;
   const lines = tableLines(
     rows.map(({ title, columns, remark = "" }) => [title, ...columns, remark]),
-    { width, elastic: 0 },
+    width,
+    // The title, the agent, the branch.
+    [3, 0, 1],
   );
   const details = new Map<number, string>();
   let prompt: { focusedValue?: unknown; state: string } | undefined;

@@ -13,7 +13,7 @@ const PROGRESS_LINE_MS = 15_000;
 /** Characters that take two columns. */
 const WIDE =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
-const LEAST_WIDTH = 24;
+const LEAST_WIDTH = 6;
 
 export async function print(result: string): Promise<void> {
   await writeStdout(`${result}\n`).catch((error) => {
@@ -51,15 +51,18 @@ export function showProgress(text: string): () => void {
   };
 }
 
-/** Aligned columns, less the empty ones. With a `width`, the column at `elastic` is cut to the room that is left. */
-export function tableLines(cells: string[][], { width, elastic }: { width?: number; elastic: number }): string[] {
+/**
+ * Aligned columns, less the empty ones. To fit a `width`, the columns that have a share are cut, to widths in the
+ * ratio of their shares.
+ */
+export function tableLines(cells: string[][], width: number | undefined, shares: number[]): string[] {
   const rows = cells.map((row) => row.map((cell) => oneLine(printable(cell))));
-  const widths = (rows[0] ?? []).map((_, at) => Math.max(...rows.map((row) => widthOf(row[at] ?? ""))));
-  if (width) {
-    const at = (elastic + widths.length) % widths.length;
-    const taken = widths.reduce((sum, each, column) => sum + (column === at || !each ? 0 : each + 2), 0);
-    widths[at] = Math.min(widths[at] ?? 0, Math.max(LEAST_WIDTH, width - taken));
-  }
+  const natural = (rows[0] ?? []).map((_, at) => rows.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), 0));
+  const cutTo = (unit: number): number[] => natural.map((each, at) => Math.min(each, (shares[at] || Infinity) * unit));
+  const total = (widths: number[]): number => widths.reduce((sum, each) => sum + (each && each + 2), -2);
+  let unit = width ?? Infinity;
+  while (width && unit > LEAST_WIDTH && total(cutTo(unit)) > width) unit--;
+  const widths = cutTo(unit);
   const line = (row: string[]): string[] => widths.flatMap((each, at) => (each ? fitted(row[at] ?? "", each) : []));
   return rows.map((row) => line(row).join("  ").trimEnd());
 }
