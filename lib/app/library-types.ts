@@ -44,7 +44,12 @@ export interface Handoff {
   /** With `count`, the path is a folder that stands for so many files. */
   files: { path: string; state: "changed" | "deleted" | "attempted" | "read"; count?: number }[];
   /** Stale means that files changed after the check ran. `statusHidden`: it printed a pass, but a pipe hid its status. */
-  checks: { command: string; result: "passed" | "failed" | "unknown" | "still running"; stale: boolean; statusHidden?: true }[];
+  checks: {
+    command: string;
+    result: "passed" | "failed" | "unknown" | "still running";
+    stale: boolean;
+    statusHidden?: true;
+  }[];
   /** The user's standing instructions, in their own words. */
   rules: string[];
   /** What the user should be told, such as lines of the log that could not be read. */

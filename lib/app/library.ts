@@ -92,7 +92,12 @@ function listsOf({
 }: Pick<ReadHandoff, "files" | "checks" | "rules">): Pick<Handoff, "files" | "checks" | "rules"> {
   return {
     files: files.map(({ path, state, count }) => ({ path, state, ...(count && { count }) })),
-    checks: checks.map(({ command, result, stale, statusHidden }) => ({ command, result, stale, ...(statusHidden && { statusHidden }) })),
+    checks: checks.map(({ command, result, stale, statusHidden }) => ({
+      command,
+      result,
+      stale,
+      ...(statusHidden && { statusHidden }),
+    })),
     rules: rules.map((rule) => rule.text),
   };
 }
