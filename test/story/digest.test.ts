@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { draftStory } from "../../lib/core/story/attempts.ts";
-import { writeDigest } from "../../lib/core/story/digest.ts";
+import { writeDigest } from "../../lib/core/story/excerpts.ts";
 import { alignedRequest, digestRequest } from "../../lib/core/story/requests.ts";
 import { STORY } from "../support/model-server.ts";
 import { handoff, made, message, observed, storyInput } from "../support/pipeline.ts";
@@ -88,9 +88,9 @@ it("tells the user when the writer saw only part of the session", async () => {
 it("shows the story of a handoff that came in, and of a checkpoint where the session does not fit", async () => {
   const earlier = await handoff(
     record().user("Go."),
-    "## Context\n### Decisions\n- SQLite, for one file.\n## Task\nGo.",
+    "## Context\n### Status\nHalf ported.\n### Decisions\n- SQLite, for one file.\n## Task\nGo.",
   );
-  expect(digest(withReads(record().user(earlier))).text).toContain("SQLite, for one file.");
+  expect(digest(withReads(record().user(earlier))).text).toContain("Half ported.");
   expect(digest(withReads(record().user("Go.").checkpoint(earlier))).text).toContain("SQLite, for one file.");
   expect(digest(record().user("Go.").checkpoint(earlier)).text).not.toContain("SQLite");
 });
@@ -104,4 +104,17 @@ it("gives the model the session's commits, pull requests and open work, however 
   ]);
   const { instruction } = digestRequest(storyInput(withReads(builder)), LIMITS);
   for (const part of ["1a2b3c4 (pushed): Add tax", url, "Sign the installer"]) expect(instruction).toContain(part);
+});
+
+it("shows the callers of the helper in hand, its test's class and a rule in AGENTS.md, from the middle of long reads", async () => {
+  const padding = (name: string) => lines(900, (n) => `    value = compute(${name}, ${n})`).join("\n");
+  const within = (middle: string) => `def first():\n${padding("a")}\n${middle}\ndef last():\n${padding("b")}`;
+  const prose = lines(900, (n) => `Part ${n} of the project has a long history.`).join("\n");
+  const builder = record().user("Fix the rounding.").read("AGENTS.md", `${prose}\n- Never import float helpers.\n${prose}`);
+  builder.read("invoice.py", within(`def total(rows):\n${padding("c")}\n    return round_cents(rows)`));
+  builder.read("check.py", within("class Rounding(Case):\n    def test_half(self):\n        round_cents(0.5)"));
+  withReads(builder, 30).edit("money.py", "@@ -1 +1 @@ def round_cents(x):\n-    return x\n+    return half_even(x)");
+  for (const text of [digest(builder).text, await handoff(builder)])
+    for (const part of ["def total(rows)", "class Rounding", "test_half", "Never import float", "def round_cents"])
+      expect(text).toContain(part);
 });

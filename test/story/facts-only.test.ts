@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { section } from "../support/e2e.ts";
-import { handoff } from "../support/pipeline.ts";
+import { handoff, made } from "../support/pipeline.ts";
+import { record } from "../support/record-builder.ts";
 import { session } from "../support/session-builder.ts";
 
 it("is labelled, skips a typo, and tells answered messages from open ones", async () => {
@@ -51,4 +52,76 @@ it("lets no secret out, wherever it stood", async () => {
     for (const secret of [env, said, header, url]) expect(text).not.toContain(secret);
     expect(text).toContain("postgres://app:[redacted]@db/app");
   }
+});
+
+const RULE_LIKE = "### Sentences of the user that sound like rules";
+const lines = (count: number, line: (n: number) => string) => Array.from({ length: count }, (_, n) => line(n)).join("\n");
+const filler = (n: number) => `We then look at part ${n} of the report and go through its many rows again. `.repeat(4);
+
+it("has the state, the request and the end of the reply in its first 2,000 characters, however long they are", async () => {
+  const builder = record().user(`Port billing.\n${lines(900, (n) => `- ${n}`)}`);
+  builder.assistant(`${lines(900, (n) => `# ${n}`)}\nShall I?`).user("yes");
+  builder.edit("a.ts").assistant(`${lines(900, (n) => `* ${n}`)}\nAll of it is ported.`);
+  builder.record.mode = { name: "plan" };
+  for (const goal of ["", "Now the docs. ".repeat(90)])
+    expect((await handoff(builder, undefined, goal)).slice(0, 2000)).toMatch(
+      /State: answered[\s\S]*plan mode[\s\S]*Port billing[\s\S]*Shall I\?[\s\S]*All of it is ported\./,
+    );
+});
+
+it("lists the sentences that sound like rules, and none from a paste, a question or a command's argument", async () => {
+  const builder = record().user("Port billing. Never round cents. I don't know why it must be so slow. Must we?");
+  builder.user("It does not work:\n```\nAlways run with --force\n```\nnpm warn never use this\nBitte nicht pushen.");
+  builder.user("Never run these:\n```\nmake nuke\n```").user("always push", { isAside: true, command: "/compact" });
+  const text = await handoff(builder.user("Don't commit yet.").user("You can commit now. You can rest. 不要改测试。"));
+  expect(section(text, RULE_LIKE).match(/(?<=^> - ).*/gm)).toEqual([
+    "Never round cents.",
+    "Bitte nicht pushen.",
+    "Never run these: make nuke",
+    "Don't commit yet.",
+    "You can commit now.",
+    "不要改测试。",
+  ]);
+  expect(text).toContain("User (only as the argument of /compact, not a request):\n> always push");
+});
+
+it("keeps a ban from the middle of one of fifty messages over thirty handoffs, with no pile of old Tasks", async () => {
+  const first = record();
+  for (let n = 0; n < 50; n++)
+    first.user(`${filler(n)}${n === 25 ? "Leave the vendor folder alone. " : ""}${filler(n)}`).assistant(filler(n));
+  let text = await handoff(first);
+  for (let hop = 1; hop < 30; hop++) {
+    const next = record().user(text).user(`Do step ${hop}. ${filler(hop)}`).edit("a.ts").assistant(filler(hop));
+    text = (await made(next, undefined, "", { brief: hop === 25 })).text;
+    expect(text.length).toBeLessThan(40_000);
+    expect(text.match(/Wait for the user/g)).toHaveLength(1);
+    expect(text).not.toMatch(/a model's words|Task at that time/);
+    if (hop === 24) expect(text).toMatch(/left out, with \d+ messages? of the user/);
+  }
+  expect(section(text, RULE_LIKE)).toMatch(/2026-01-05\):\n> - Leave the vendor folder alone\.$/);
+});
+
+it("is its opening and the facts when brief", async () => {
+  const builder = record().user("Port billing. Never round cents.").bash("npm test", "1 failed", 1).assistant("Stuck.");
+  const { text } = await made(builder, undefined, "", { brief: true });
+  expect(text.match(/^### .*/gm)).toEqual(["### Goal", "### Status", RULE_LIKE, "### Checks", "### Repository"]);
+});
+
+it("drops progress lines, repeated output and script bodies, and keeps the rest of the command", async () => {
+  const status = lines(8, (n) => `worker ${"abcdefgh"[n]} is waiting for the queue`);
+  const builder = record().user("Train it.");
+  builder.bash("./train", `${lines(99, (n) => ` ${n}%|████  | ${n}/99 [2.1it/s]`)}\nloss 0.31`);
+  builder.bash("./status", status).bash("./status", status);
+  const text = await handoff(builder.bash(`python3 - <<'EOF'\n${lines(40, (n) => `print(${n})`)}\nEOF\n./upload`, "sent"));
+  expect(text).not.toMatch(/it\/s|print\(/);
+  expect(text.match(/worker a is/g)).toHaveLength(1);
+  expect(text).toMatch(/loss 0\.31[\s\S]*python3 - <<'EOF' \[… 40 lines …\] \.\/upload/);
+});
+
+it("keeps the error from the middle of a long output, and cuts no word", async () => {
+  const noise = (from: number) => lines(2000, (n) => `building module_${(n + from).toString(36)} successfully`);
+  const builder = record().user("Deploy.");
+  const text = await handoff(builder.bash("./deploy", `${noise(0)}\nfatal: bucket is read-only\n${noise(5000)}`, 1));
+  expect(text).toContain("fatal: bucket is read-only");
+  for (const line of text.match(/^> b.*/gm) ?? []) expect(line).toMatch(/^> building module_\w+ successfully$/);
 });

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { kindOfWords } from "../../lib/core/record/turn-words.ts";
 import { turnSummary, withStanding } from "../../lib/core/story/standing.ts";
 import { section } from "../support/e2e.ts";
+import { STORY } from "../support/model-server.ts";
 import { handoff, observed, storyInput } from "../support/pipeline.ts";
 import { type RecordBuilder, record } from "../support/record-builder.ts";
 
@@ -172,9 +173,9 @@ describe("a session that began with a handoff", () => {
     });
   });
 
-  it("takes the goal that was typed for it", async () => {
+  it.each([undefined, STORY])("takes the goal that was typed for it", async (story) => {
     for (const goal of ["add the download button", `# Button\n\n${"Add the download button. ".repeat(30).trim()}`])
-      expect(turn(record().user(await handoff(proposed(), undefined, goal)))).toEqual({
+      expect(turn(record().user(await handoff(proposed(), story, goal)))).toEqual({
         state: "unfinished",
         request: goal,
       });

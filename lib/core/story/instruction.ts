@@ -2,7 +2,7 @@ import type { SessionFacts } from "../facts/collect-facts.ts";
 import { holds, type LedgerItem } from "../ledger/items.ts";
 import { textsOf } from "../record/texts.ts";
 import { clipBytes, clipEnd, oneLine } from "../text/text.ts";
-import { defuseTags, listUserMessages } from "./digest.ts";
+import { defuseTags, listUserMessages } from "./excerpts.ts";
 import { listFacts } from "./facts-list.ts";
 import { storyPrompt } from "./prompt.ts";
 

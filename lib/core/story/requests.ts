@@ -1,5 +1,5 @@
 import type { SessionFacts } from "../facts/collect-facts.ts";
-import { writeDigest } from "./digest.ts";
+import { writeDigest } from "./excerpts.ts";
 import { writeInstruction } from "./instruction.ts";
 
 /** Pi's own figure for characters, used here for UTF-8 bytes so that it also holds for CJK. */

@@ -1,11 +1,19 @@
 // Where the work stands: the last turn as a handoff states it, and as the next session reads it back.
-import { type Excerpt, isUsers, quoteExcerpt, readExcerpts } from "../document/sections/excerpts.ts";
+import {
+  type Excerpt,
+  isUsers,
+  isWithoutStory,
+  ONLY_QUOTES,
+  quoteExcerpt,
+  readExcerpts,
+} from "../document/sections/excerpts.ts";
 import type { ReadHandoff, Story } from "../document/types.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import type { Mode } from "../record/record.ts";
 import { asksUser, kindOfWords } from "../record/turn-words.ts";
 import { type Asked, type CutOffCall, newTurn, type Turn, turnsOf } from "../record/turns.ts";
 import { clipBytes, clipEnd, clipMiddle, clipStart, codeSpan, oneLine, unescapeLineStart } from "../text/text.ts";
+import { shortSubject, withoutScriptBodies } from "./conversation/shorten.ts";
 
 export interface Standing extends Turn {
   mode?: Mode;
@@ -52,7 +60,6 @@ const CUT_OFF: Record<CutOffCall["ending"], { fact: string; advice: string }> = 
 };
 
 const PLAN_MODE = "Mode: plan mode is on. The session was only planning";
-const ONLY_QUOTES = "Later words outrank earlier ones, and a reply does not prove that the work is right.";
 const INTERRUPTED = "The last turn was interrupted.";
 const INTERRUPT = /^(?:(?:request|operation|this operation) (?:was )?)?(?:aborted|interrupted|stopped|cancell?ed)\b/i;
 const MAX_CUT_OFF = 3;
@@ -146,7 +153,9 @@ function cutOffFact({ subject, ending }: CutOffCall, facts: SessionFacts): strin
 }
 
 function shortCode(text: string, { clean, paths }: SessionFacts): string {
-  return codeSpan(clipEnd(oneLine(clean(text).replace(`cd ${paths.displayAbsolute(paths.root)} && `, "")), 140));
+  return codeSpan(
+    shortSubject(oneLine(withoutScriptBodies(clean(text)).replace(`cd ${paths.displayAbsolute(paths.root)} && `, ""))),
+  );
 }
 
 /** What was asked, in about `room` characters. A request keeps its start, and a reply its end, where it asks. */
@@ -193,9 +202,11 @@ export function cautions(standing: Standing, facts: SessionFacts, hasGoal: boole
   ];
 }
 
-/** Code wrote all of its Context, so its labels can be trusted. */
-export function isWithoutStory({ story }: ReadHandoff): boolean {
-  return story.context.match(/^State: .*(?:\n.+)*/m)?.[0].includes(ONLY_QUOTES) ?? false;
+/** A handoff's Context without the state block, and without code's remarks above it. */
+export function withoutStateBlock(context: string): string {
+  const labels = [...Object.values(ASKED_LABELS), ...Object.values(LABELS)].join("|");
+  const block = String.raw`^(?:(?!### ).*\n)*?State: (?:answered|unfinished)\..*(?:\n.+)*(?:\n+(?:${labels}):(?:\n+>.*)+)*`;
+  return context.replace(new RegExp(block), "").trim();
 }
 
 /** The turn that a handoff states, for a session that has no request of its own. */

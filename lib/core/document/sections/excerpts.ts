@@ -15,6 +15,34 @@ const USERS_LABEL = /^User(?: \([^()]*\))?$/;
 const MARKUP = /[#<>\\_*[&|]|```|~~~|^\s*[-=]+\s*$|^(?: {4}|\t|[+-]\S|\+ )/m;
 const LABEL_AND_QUOTE = /^([^>\n].*)(?:\n+((?:>.*(?:\n|$))+))?/gm;
 
+/** Code's line in the state block of a facts-only handoff. */
+export const ONLY_QUOTES = "Later words outrank earlier ones, and a reply does not prove that the work is right.";
+export const RULE_LIKE_HEADING = "### Sentences of the user that sound like rules";
+export const RULE_LIKE_LABEL = /^User \(sounds like a rule(?:, ([\d-]+))?\)$/;
+
+interface QuotingHandoff {
+  story: { context: string };
+  conversation: Excerpt[];
+  latestSteps: Excerpt[];
+}
+
+/** Code wrote all of its Context, so its labels can be trusted. */
+export function isWithoutStory({ story }: QuotingHandoff): boolean {
+  return story.context.match(/^State: .*(?:\n.+)*/m)?.[0].includes(ONLY_QUOTES) ?? false;
+}
+
+/** The user's sentences that a facts-only handoff lists as sounding like rules, by day. */
+export function ruleLikeExcerpts(handoff: QuotingHandoff): Excerpt[] {
+  const [, section = ""] = isWithoutStory(handoff) ? handoff.story.context.split(`\n${RULE_LIKE_HEADING}\n`) : [];
+  return readExcerpts(section.split(/^### /m)[0] ?? "").filter(({ label }) => RULE_LIKE_LABEL.test(label));
+}
+
+/** All that a handoff quotes as the user's own words, oldest first. */
+export function usersWordsIn(handoff: QuotingHandoff): string[] {
+  const quoted = [...ruleLikeExcerpts(handoff), ...handoff.conversation, ...handoff.latestSteps];
+  return quoted.filter(isUsers).map(({ text }) => text);
+}
+
 export function isUsers({ label }: Excerpt): boolean {
   return USERS_LABEL.test(label);
 }

@@ -1,16 +1,19 @@
 // Without a model, only the wording can tell which of the user's sentences may be rules.
-import { type Excerpt, quoteExcerpt, readExcerpts } from "../../document/sections/excerpts.ts";
-import type { ReadHandoff } from "../../document/types.ts";
+import {
+  type Excerpt,
+  quoteExcerpt,
+  RULE_LIKE_HEADING,
+  RULE_LIKE_LABEL,
+  ruleLikeExcerpts,
+} from "../../document/sections/excerpts.ts";
 import type { SessionFacts } from "../../facts/collect-facts.ts";
 import { incomingHandoff } from "../../ledger/incoming.ts";
 import type { Step } from "../../record/record.ts";
 import { normalizeQuote, sentencesOf } from "../../text/sentences.ts";
 import { clipBytes, plural } from "../../text/text.ts";
-import { isWithoutStory } from "../standing.ts";
+import type { RankLines } from "./shorten.ts";
 
-const HEADING = "### Sentences of the user that sound like rules";
 const NOTICE = "Picked by their wording alone, oldest first. Some served one task only, and later words outrank them.";
-const LABEL = /^User \(sounds like a rule(?:, ([\d-]+))?\)$/;
 const RESCUED = "\n[… from the part left out …]\n";
 const MAX_RULE_LENGTH = 400;
 /** A longer message is mostly a paste or a specification, where weak wording means little. */
@@ -84,14 +87,22 @@ function candidatesIn(message: string): Candidate[] {
   });
 }
 
-/** The sentences of a message that may be rules, the likeliest first. */
-export function ruleLikeSentences(message: string): string[] {
-  const found = candidatesIn(message).sort((a, b) => WORDINGS.indexOf(a.wording) - WORDINGS.indexOf(b.wording));
-  return [...new Set(found.map(({ text }) => text))];
+export function soundsLikeRule(text: string): boolean {
+  return WISH.test(text) || RULE.some((cue) => cue.test(text));
 }
 
-/** A long message loses its middle, but for whole sentences there that may be rules. */
-export function shortenMessage(text: string, limit: number, ruleLike: string[]): string {
+/** For an instruction file: its rules, then its commands and other wishes. */
+export const rankRules: RankLines = (lines) =>
+  lines.map((line) => {
+    const start = line.replace(/^\s*(?:\d+[\t→])?\s*(?:[-*+]|\d+\.)? /, "").slice(0, MAX_RULE_LENGTH);
+    if (RULE.some((cue) => cue.test(start))) return 2;
+    return WISH.test(start) || HINT.test(start) || /\brun\b/i.test(start) ? 1 : 0;
+  });
+
+/** A long message loses its middle, but for whole sentences there that may be rules, the likeliest first. */
+export function shortenMessage(text: string, limit: number): string {
+  const found = candidatesIn(text).sort((a, b) => WORDINGS.indexOf(a.wording) - WORDINGS.indexOf(b.wording));
+  const ruleLike = [...new Set(found.map((candidate) => candidate.text))];
   const leastKept = clipBytes(text, limit * 0.4);
   let room = limit * 0.6;
   const rescued = ruleLike.filter((sentence) => {
@@ -104,14 +115,6 @@ export function shortenMessage(text: string, limit: number, ruleLike: string[]):
   const ends = clipBytes(text, Math.floor(limit * 0.4 + room));
   const lost = rescued.filter((sentence) => !ends.includes(sentence));
   return lost.length > 0 ? ends + RESCUED + lost.join("\n") : ends;
-}
-
-/** The user's sentences that a facts-only handoff lists as sounding like rules, by day. They are still the user's words. */
-export function ruleLikeExcerpts(handoff: ReadHandoff): Excerpt[] {
-  const section = isWithoutStory(handoff)
-    ? (handoff.story.context.split(`\n${HEADING}\n`)[1]?.split(/^### /m)[0] ?? "")
-    : "";
-  return readExcerpts(section).filter(({ label }) => LABEL.test(label));
 }
 
 /** The heading and blocks of the section, in about `room` characters. Empty if no sentence sounds like a rule. */
@@ -144,7 +147,7 @@ export function ruleLikeSection(facts: SessionFacts, room: number): string[] {
     else excerpts.push({ label, text: `- ${text}` });
   }
   const more = all.length > kept.size ? [`[… ${plural(all.length - kept.size, "more sentence")} left out …]`] : [];
-  return excerpts.length > 0 ? [HEADING, NOTICE, ...excerpts.map(quoteExcerpt), ...more] : [];
+  return excerpts.length > 0 ? [RULE_LIKE_HEADING, NOTICE, ...excerpts.map(quoteExcerpt), ...more] : [];
 }
 
 function candidatesOf(step: Step, { clean }: SessionFacts): Candidate[] {
@@ -152,7 +155,9 @@ function candidatesOf(step: Step, { clean }: SessionFacts): Candidate[] {
   const carried = (arrival ? ruleLikeExcerpts(arrival) : []).flatMap(({ label, text }) =>
     text.split("\n").flatMap((line) => {
       const sentence = clean(line.replace(/^\s*[-*+] /, "").trim());
-      return sentence ? [{ text: sentence, wording: wordingOf(sentence) ?? "wish", date: LABEL.exec(label)?.[1] }] : [];
+      return sentence
+        ? [{ text: sentence, wording: wordingOf(sentence) ?? "wish", date: RULE_LIKE_LABEL.exec(label)?.[1] }]
+        : [];
     }),
   );
   const typed = step.kind === "user" && !step.isAside ? step.words : step.kind === "answer" && step.typed;
