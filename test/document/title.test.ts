@@ -17,5 +17,8 @@ it.each([
 
 it("prefers the goal that the user gave, within one short line", () => {
   expect(titleOf(withGoal("Add CSV export."), "fix\nthe README")).toBe("fix the README");
+  const typed =
+    "## Context\n\nState: answered.\n\nThe user's goal for this session:\n> fix the README\n\n### Goal\n\nAdd CSV.";
+  expect(titleOf(typed)).toBe("fix the README");
   expect(titleOf("", "word ".repeat(100))).toHaveLength(80);
 });

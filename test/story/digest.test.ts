@@ -110,7 +110,9 @@ it("shows the callers of the helper in hand, its test's class and a rule in AGEN
   const padding = (name: string) => lines(900, (n) => `    value = compute(${name}, ${n})`).join("\n");
   const within = (middle: string) => `def first():\n${padding("a")}\n${middle}\ndef last():\n${padding("b")}`;
   const prose = lines(900, (n) => `Part ${n} of the project has a long history.`).join("\n");
-  const builder = record().user("Fix the rounding.").read("AGENTS.md", `${prose}\n- Never import float helpers.\n${prose}`);
+  const builder = record()
+    .user("Fix the rounding.")
+    .read("AGENTS.md", `${prose}\n- Never import float helpers.\n${prose}`);
   builder.read("invoice.py", within(`def total(rows):\n${padding("c")}\n    return round_cents(rows)`));
   builder.read("check.py", within("class Rounding(Case):\n    def test_half(self):\n        round_cents(0.5)"));
   withReads(builder, 30).edit("money.py", "@@ -1 +1 @@ def round_cents(x):\n-    return x\n+    return half_even(x)");

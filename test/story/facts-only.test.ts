@@ -30,8 +30,8 @@ it("shows what a short answer agreed to, and what failed afterwards", async () =
 });
 
 it("says when a damaged file has cut the history short", async () => {
-  const builder = session().user("Lost.").user("Kept.");
-  builder.entries.splice(1, 1);
+  const builder = record().user("Kept.");
+  builder.record.problems.push("The session file is damaged.");
   expect(await handoff(builder)).toContain("session file is damaged");
 });
 
@@ -55,7 +55,8 @@ it("lets no secret out, wherever it stood", async () => {
 });
 
 const RULE_LIKE = "### Sentences of the user that sound like rules";
-const lines = (count: number, line: (n: number) => string) => Array.from({ length: count }, (_, n) => line(n)).join("\n");
+const lines = (count: number, line: (n: number) => string) =>
+  Array.from({ length: count }, (_, n) => line(n)).join("\n");
 const filler = (n: number) => `We then look at part ${n} of the report and go through its many rows again. `.repeat(4);
 
 it("has the state, the request and the end of the reply in its first 2,000 characters, however long they are", async () => {
@@ -91,12 +92,16 @@ it("keeps a ban from the middle of one of fifty messages over thirty handoffs, w
     first.user(`${filler(n)}${n === 25 ? "Leave the vendor folder alone. " : ""}${filler(n)}`).assistant(filler(n));
   let text = await handoff(first);
   for (let hop = 1; hop < 30; hop++) {
-    const next = record().user(text).user(`Do step ${hop}. ${filler(hop)}`).edit("a.ts").assistant(filler(hop));
+    const next = record()
+      .user(text)
+      .user(`Do step ${hop}. ${filler(hop)}`)
+      .edit("a.ts")
+      .assistant(filler(hop));
     text = (await made(next, undefined, "", { brief: hop === 25 })).text;
     expect(text.length).toBeLessThan(40_000);
     expect(text.match(/Wait for the user/g)).toHaveLength(1);
     expect(text).not.toMatch(/a model's words|Task at that time/);
-    if (hop === 24) expect(text).toMatch(/left out, with \d+ messages? of the user/);
+    if (hop === 24) expect(text).toMatch(/characters left out/);
   }
   expect(section(text, RULE_LIKE)).toMatch(/2026-01-05\):\n> - Leave the vendor folder alone\.$/);
 });
@@ -112,7 +117,9 @@ it("drops progress lines, repeated output and script bodies, and keeps the rest 
   const builder = record().user("Train it.");
   builder.bash("./train", `${lines(99, (n) => ` ${n}%|████  | ${n}/99 [2.1it/s]`)}\nloss 0.31`);
   builder.bash("./status", status).bash("./status", status);
-  const text = await handoff(builder.bash(`python3 - <<'EOF'\n${lines(40, (n) => `print(${n})`)}\nEOF\n./upload`, "sent"));
+  const text = await handoff(
+    builder.bash(`python3 - <<'EOF'\n${lines(40, (n) => `print(${n})`)}\nEOF\n./upload`, "sent"),
+  );
   expect(text).not.toMatch(/it\/s|print\(/);
   expect(text.match(/worker a is/g)).toHaveLength(1);
   expect(text).toMatch(/loss 0\.31[\s\S]*python3 - <<'EOF' \[… 40 lines …\] \.\/upload/);

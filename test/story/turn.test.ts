@@ -97,6 +97,10 @@ describe("the governing request", () => {
     async (words) => expect(section(await handoff(proposed().user(words)), "### Goal")).toContain("I would push"),
   );
 
+  it("is not a reply that offered nothing", () => {
+    expect(turn(record().user("Release it.").assistant("It is live.").user("Go on.")).request).toBe("Release it.");
+  });
+
   it("outlasts a limit and a word to go on", () => {
     const builder = limit(record().user("Port the importer.").edit("a.ts")).user("continue").edit("b.ts");
     expect(turn(builder)).toMatchObject({ state: "unfinished", request: "Port the importer." });
@@ -158,6 +162,19 @@ describe("a session that began with a handoff", () => {
     const second = await handoff(record().user(first));
     expect(turn(record().user(second))).toEqual({ state: "unfinished", request: "Plan the export.", mode: "plan" });
     expect(section(second, "## Task")).toBe(section(first, "## Task"));
+  });
+
+  it("keeps the state of each of several, and goes on with the unfinished one", async () => {
+    const open = await handoff(limit(record().user("Fix the login.")), STORY);
+    const merged = await handoff(
+      record()
+        .user(open)
+        .user(await handoff(proposed())),
+    );
+    for (const text of [merged, await handoff(record().user(merged))]) {
+      expect(turn(record().user(text))).toMatchObject({ state: "unfinished", request: "Fix the login." });
+      expect(section(text, "### Status")).toMatch(/which was answered:\n> Cut a release/);
+    }
   });
 
   it("leaves the mode with a new request", async () => {

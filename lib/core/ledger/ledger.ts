@@ -2,7 +2,7 @@
 import { dayOf } from "../document/opening.ts";
 import { type DoneAction, doneLine } from "../document/sections/already-done.ts";
 import { cleanAnswer } from "../document/sections/answers.ts";
-import { isUsers } from "../document/sections/excerpts.ts";
+import { usersWordsIn } from "../document/sections/excerpts.ts";
 import type { OpenWork } from "../document/sections/in-progress.ts";
 import type { ListedItem } from "../document/sections/items.ts";
 import type { EarlierHandoff, Pin, SessionRecord, Step } from "../record/record.ts";
@@ -277,9 +277,9 @@ function ownMessages(steps: Step[], usualDate: string): UserMessage[] {
 }
 
 /** The user's words that a handoff quotes. They are placed after its rules, and before the message that brought it. */
-function quotedMessages({ conversation, latestSteps, rules, at, date = "" }: IncomingHandoff): UserMessage[] {
-  const excerpts = [...conversation, ...latestSteps].filter(isUsers).map(({ text }) => text);
-  const quoted = [...excerpts, ...rules.flatMap(({ later }) => later ?? [])];
+function quotedMessages(handoff: IncomingHandoff): UserMessage[] {
+  const { rules, at, date = "" } = handoff;
+  const quoted = [...usersWordsIn(handoff), ...rules.flatMap(({ later }) => later ?? [])];
   const span = 0.4 / (quoted.length + 1);
   return quoted.map((text, index) => ({ text, at: at + span * (index + 1), span, date }));
 }

@@ -17,6 +17,7 @@ import { excerptsOf } from "../story/excerpts.ts";
 import { factsOnlyStory } from "../story/facts-only.ts";
 import type { Reply } from "../story/reply.ts";
 import type { StoryInput } from "../story/requests.ts";
+import { withStanding } from "../story/standing.ts";
 import type { Scrub } from "../text/redact.ts";
 import { clipEnd, clipMiddle, escapeLineStarts, plural } from "../text/text.ts";
 import { notedFiles } from "./noted-files.ts";
@@ -98,7 +99,7 @@ function withoutItems(input: StoryInput, { id, reply, ledger, isStored }: Parts)
   return {
     id,
     labels: [opening, ...record.problems.map(clean), ...imagesLabel(unfinishedImages(record.steps))],
-    story: withJoinedWork(reply?.story ?? factsOnlyStory(input), facts),
+    story: withJoinedWork(reply ? withStanding(input, reply.story) : factsOnlyStory(input), facts),
     usualSize: USUAL_SIZE[brief ? "brief" : reply ? "story" : "factsOnly"],
     goal,
     ...sectionsOf(rules, (rule) => ledger.earlier.has(rule.id)),

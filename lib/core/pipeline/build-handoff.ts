@@ -14,6 +14,7 @@ import type { Draft } from "../story/attempts.ts";
 import { quotationMarker } from "../story/quotations.ts";
 import type { Reply } from "../story/reply.ts";
 import type { StoryInput } from "../story/requests.ts";
+import { type TurnSummary, turnSummary } from "../story/standing.ts";
 import { UserFacingError } from "../text/errors.ts";
 import { clipEnd, oneLine } from "../text/text.ts";
 import { assemble } from "./assemble.ts";
@@ -37,6 +38,7 @@ export interface HandoffResult extends Refreshable {
   handoff: Handoff;
   /** For the store. */
   data: HandoffData;
+  turn: TurnSummary;
   draft: Draft;
   withdrawn: Withdrawal[];
   warnings: string[];
@@ -85,6 +87,7 @@ export async function buildHandoff({ disk, brief, lookup, ...input }: HandoffInp
     data,
     repository: writeSection("Repository", writeRepository(handoff.repository)),
     handoff,
+    turn: turnSummary(latest),
     draft: draft.kind === "failed" ? { ...draft, cause: facts.scrub(draft.cause) } : draft,
     withdrawn: [...(facts.record.earlierHandoffs.at(-1)?.withdrawn ?? []), ...withdrawn],
     warnings: warningsAbout(facts, ledger, draft),

@@ -6,6 +6,7 @@ import type { Disk } from "../facts/disk.ts";
 import { type HandoffLookup, holds, type ItemKind, type LedgerItem } from "../ledger/items.ts";
 import { ruleOf } from "../ledger/views.ts";
 import type { SessionRecord, Source, Step } from "../record/record.ts";
+import { ruleLikeSentences } from "../story/conversation/rule-like.ts";
 import { clipEnd, escapeLineStarts, oneLine, plural } from "../text/text.ts";
 import { cleanCheck } from "./assemble.ts";
 import { buildHandoff, type HandoffResult } from "./build-handoff.ts";
@@ -47,6 +48,13 @@ export function compactionNote(record: SessionRecord, home: string, lookup?: Han
       failed.map((check) => clipEnd(stringifyMarkdown(writeChecks([cleanCheck(check, facts.clean)])), LINE_LENGTH)),
     ],
     ["Open work:", of("open work").map(({ text }) => bullet(text))],
+    [
+      "Sentences of the user that sound like rules, by their wording alone. Newest first; later words outrank them:",
+      ruleLikeSentences(facts)
+        .filter(({ wording }) => wording !== "wish")
+        .toReversed()
+        .map(({ text }) => bullet(text)),
+    ],
     ["What the user decided:", decided.toReversed().map(({ text }) => bullet(text))],
   ];
   const blocks = fitLists(lists.filter(([, lines]) => lines.length > 0));

@@ -53,7 +53,7 @@ const LONGEST_SHORT_MESSAGE = 80;
 const REFERS_BACK =
   /(?<!\p{L})(?:it|that|this|these|those|them|both|same|above|option|one|no|nope|das|es|nein|ça|cela|non|eso|isso|это|нет)(?!\p{L})|(?<![\w./-])(?:\d{1,2}|[b-d])(?![\w./-])|这|那|それ|これ/iu;
 const OFFER =
-  /[?？؟]|\b(?:let me know|say the word|if you(?:'d| would)? (?:want|like|agree|prefer)|(?:once|when) you (?:confirm|approve)|i (?:can|could|would|propose|suggest|recommend))\b/i;
+  /[?？؟]|\b(?:let me know|next steps?|next,? i|ready to|proposed_plan|say the word|if you(?:'d| would)? (?:want|like|agree|prefer)|(?:once|when) you (?:confirm|approve)|i (?:can|could|would|propose|suggest|recommend))\b/i;
 
 export function kindOfWords(words: string): MessageKind {
   if (words.length > LONGEST_SHORT_MESSAGE) return "request";

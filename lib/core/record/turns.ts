@@ -8,11 +8,12 @@ import { asksUser, dependsOn, isQuestion, kindOfWords, type MessageKind } from "
  * - "plan": a plan that the user approved;
  * - "handed over": the Goal of a handoff that does not give the user's words;
  * - "offer" and "approval": a reply that the user accepted, and their words for that;
+ * - "go on": the user's words to go on, after a reply that offered nothing;
  * - "context": a reply that the request refers to;
  * - "broken off": an earlier request, which this one broke in on.
  */
 export interface Asked {
-  role: "request" | "plan" | "handed over" | "offer" | "approval" | "context" | "broken off";
+  role: "request" | "plan" | "handed over" | "offer" | "approval" | "go on" | "context" | "broken off";
   text: string;
   /** Absent for what a handoff brought. */
   step?: Step;
@@ -154,7 +155,8 @@ function askedIn(run: Run, previous: Turn | undefined): Asked[] | undefined {
   const goesOn = asked
     .slice(0, 1)
     .filter((part) => part.role !== "offer" && !isQuestion(part.text) && asksForWork(part));
-  return [...goesOn, { role: "offer", text: reply }, { role: "approval", text, step }];
+  if (asksUser(reply)) return [...goesOn, { role: "offer", text: reply }, { role: "approval", text, step }];
+  return [...goesOn, { role: goesOn.length > 0 ? "go on" : "request", text, step }, { role: "context", text: reply }];
 }
 
 /** What a new request needs from the turn before it, to be understood. */

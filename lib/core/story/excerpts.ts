@@ -95,7 +95,8 @@ function condensed(entries: Entry[], inHand: Set<Entry>): Entry[] {
   const shorter = (entry: Entry): Entry => {
     const { kind, step, text, isInherited } = entry;
     if (step.kind !== "call" || isInherited || !["lookup", "command", "failure"].includes(kind)) return entry;
-    if (kind === "lookup" && isRead(step)) return { ...entry, text: inHand.has(entry) ? linesInHand(entry, later) : "" };
+    if (kind === "lookup" && isRead(step))
+      return { ...entry, text: inHand.has(entry) ? linesInHand(entry, later) : "" };
     const isRepeated = text.length > SAME_OUTPUT.length * 3 && later.has(text);
     later.add(text);
     return { ...entry, text: isRepeated ? SAME_OUTPUT : withoutNoise(text) };
@@ -172,10 +173,9 @@ export function writeDigest(facts: SessionFacts, goal: string, budget: number): 
 }
 
 /** What the user wrote and answered, for a model that has the rest. */
-export function listUserMessages(facts: SessionFacts, budget: number, mayShow: (text: string) => boolean): string {
+export function listUserMessages(facts: SessionFacts, budget: number): string {
   const own = entriesOf(facts, "writer").filter(({ kind, text }) => (kind === "user" || kind === "question") && text);
-  const visible = own.filter(({ kind, text }) => mayShow(kind === "user" ? text : (text.split("\n")[0] ?? "")));
-  return listed(visible, facts, MESSAGE_ROUNDS, budget).text;
+  return listed(own, facts, MESSAGE_ROUNDS, budget).text;
 }
 
 /** Our tags in the session's text must not end a block early. */

@@ -1,86 +1,68 @@
-import { posix } from "node:path";
 import { FILE_STATES } from "../document/sections/files.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
+import { holds } from "../ledger/items.ts";
 import { clipBytes, clipEnd, oneLine } from "../text/text.ts";
 import { askedExcerpts, LABELS, standingOf, stateLines } from "./standing.ts";
 
-type MayShow = (text: string) => boolean;
-
 /** What code has observed, for the writer, within about `budget` bytes. */
-export function listFacts(facts: SessionFacts, mayShow: MayShow, budget: number): string {
-  const within = (share: number, lines: string[]): string =>
-    clipBytes(facts.clean(lines.join("\n")), budget * share, 0);
-  const skills = facts.skills.map(({ name }) => name).filter(mayShow);
+export function listFacts(facts: SessionFacts, budget: number): string {
+  const within = (share: number, lines: string[], headShare: number = 0): string =>
+    clipBytes(facts.clean(lines.join("\n")), budget * share, headShare);
+  const skills = facts.skills.map(({ name }) => name);
+  const done = facts.ledger().items.filter((item) => item.kind === "done" && holds(item));
   const lists = [
-    turnLines(facts, mayShow).join("\n"),
-    within(0.3, checkLines(facts, mayShow)),
-    within(0.25, historyLines(facts, mayShow)),
+    within(0.25, checkLines(facts)),
+    within(0.2, historyLines(facts)),
+    within(
+      0.2,
+      done.map(({ text }) => `Already done: ${text}`),
+    ),
     within(
       0.15,
-      facts.inProgress
-        .filter(({ text }) => mayShow(text))
-        .map(({ kind, text }) => `Still open (${kind}): ${oneLine(text)}`),
+      facts.inProgress.map(({ kind, text }) => `Still open (${kind}): ${oneLine(text)}`),
     ),
-    within(0.2, carriedAnswers(facts)),
     within(0.05, skills.length > 0 ? [`Skills used: ${skills.join(", ")}`] : []),
   ].filter(Boolean);
-  const files = fileLines(facts, mayShow, Math.max(budget / 4, budget - Buffer.byteLength(lists.join("\n"))));
-  return [...files.map(facts.scrub), ...lists].join("\n");
+  const turn = within(0.35, turnLines(facts), 1);
+  const files = fileLines(facts, Math.max(budget / 4, budget - Buffer.byteLength(turn + lists.join("\n"))));
+  return [turn, ...files.map(facts.scrub), ...lists].join("\n");
 }
 
 /** The same state that code puts at the top of the handoff, so that the story cannot tell another. */
-function turnLines(facts: SessionFacts, mayShow: MayShow): string[] {
+function turnLines(facts: SessionFacts): string[] {
   const standing = standingOf(facts);
-  const { asked, steers, undelivered, cutOff } = standing;
-  const quoted = (label: string, text: string): string[] =>
-    mayShow(text) ? [`${label}: ${clipEnd(oneLine(facts.clean(text)), 160)}`] : [];
+  const { asked, steers, undelivered } = standing;
+  const quoted = (label: string, text: string): string => `${label}: ${clipEnd(oneLine(facts.clean(text)), 160)}`;
+  const request = asked.filter(({ role }) => role !== "context");
   return [
-    ...stateLines({ ...standing, cutOff: cutOff.filter(({ subject }) => mayShow(subject)) }, facts),
-    ...askedExcerpts(
-      asked.filter(({ role, text }) => role !== "context" && mayShow(text)),
-      facts,
-      400,
-    ).map(({ label, text }) => `${label}: ${oneLine(text)}`),
-    ...steers.slice(-2).flatMap(({ text, isOpen }) => quoted(isOpen ? LABELS.openSteer : LABELS.pastSteer, text)),
-    ...undelivered.slice(-2).flatMap((text) => quoted(LABELS.undelivered, text)),
+    ...stateLines(standing, facts),
+    ...askedExcerpts(request, facts, 400).map(({ label, text }) => `${label}: ${oneLine(text)}`),
+    ...undelivered.slice(-2).map((text) => quoted(LABELS.undelivered, text)),
+    ...steers.slice(-2).map(({ text, isOpen }) => quoted(isOpen ? LABELS.openSteer : LABELS.pastSteer, text)),
   ];
 }
 
-function checkLines({ checks, scrub }: SessionFacts, mayShow: MayShow): string[] {
-  return checks()
-    .filter((check) => mayShow(check.command.split(" && ").at(-1) ?? ""))
-    .map(({ command, result, stale, errorLine, failures = [] }) => {
-      const errors = [errorLine ?? "", ...failures.map(({ name }) => name)].filter((text) => text && mayShow(text));
-      const error = errors.length > 0 ? `: ${clipEnd(scrub(errors.join("; ")), 240)}` : "";
-      return `Check \`${clipEnd(scrub(command), 120)}\` ${result}${stale ? " (stale)" : ""}${error}`;
-    });
+function checkLines({ checks, scrub }: SessionFacts): string[] {
+  return checks().map(({ command, result, stale, errorLine, failures = [] }) => {
+    const errors = [errorLine ?? "", ...failures.map(({ name }) => name)].filter(Boolean);
+    const error = errors.length > 0 ? `: ${clipEnd(scrub(errors.join("; ")), 240)}` : "";
+    return `Check \`${clipEnd(scrub(command), 120)}\` ${result}${stale ? " (stale)" : ""}${error}`;
+  });
 }
 
-function historyLines({ repository }: SessionFacts, mayShow: MayShow): string[] {
+function historyLines({ repository }: SessionFacts): string[] {
   const { commits = [], opened = [], workTrees = [] } = repository;
   return [
-    ...commits
-      .filter(({ subject }) => mayShow(subject))
-      .map(({ hash = "", subject, push }) => `Commit ${hash} (${push}): ${subject}`),
-    ...opened.filter(({ url }) => mayShow(url)).map(({ kind, url }) => `Opened the ${kind} ${url}`),
+    ...commits.map(({ hash = "", subject, push }) => `Commit ${hash} (${push}): ${subject}`),
+    ...opened.map(({ kind, url }) => `Opened the ${kind} ${url}`),
     ...workTrees.map(({ path, branch = "none" }) => `Work is in the worktree ${path}, branch ${branch}`),
   ];
 }
 
-/** This session's own answers stand in the conversation. */
-function carriedAnswers({ arrival }: SessionFacts): string[] {
-  return (arrival?.answers ?? []).map(
-    ({ question, chosen, typed = "" }) =>
-      `Asked earlier: ${question} Answer: ${[...chosen, typed].join(" ").trim() || "none"}`,
-  );
-}
-
-function fileLines({ files }: SessionFacts, mayShow: MayShow, budget: number): string[] {
+function fileLines({ files }: SessionFacts, budget: number): string[] {
   let left = budget;
   return FILE_STATES.flatMap((state) => {
-    const names = files
-      .filter((file) => file.state === state && mayShow(posix.basename(file.path)))
-      .map((file) => file.path);
+    const names = files.filter((file) => file.state === state).map((file) => file.path);
     let room = state === "read" ? Math.min(left, budget / 4) : left * 0.7;
     const omitted =
       names.findLastIndex((name) => {

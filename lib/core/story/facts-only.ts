@@ -1,6 +1,5 @@
-import { quoteExcerpt } from "../document/sections/excerpts.ts";
+import { isWithoutStory, quoteExcerpt } from "../document/sections/excerpts.ts";
 import type { Story } from "../document/types.ts";
-import type { SessionFacts } from "../facts/collect-facts.ts";
 import { clipMiddle, clipStart } from "../text/text.ts";
 import { ruleLikeSection } from "./conversation/rule-like.ts";
 import type { StoryInput } from "./requests.ts";
@@ -28,7 +27,7 @@ export function factsOnlyStory(input: StoryInput): Story {
   const quote = (label: string, text: string, limit: number): string =>
     quoteExcerpt({ label, text: clipMiddle(facts.clean(text), limit) });
 
-  const { asked, state, steers, undelivered, mode } = standing;
+  const { asked, state, steers, undelivered, mode, others = [] } = standing;
   const reply = facts.clean(standing.reply ?? "");
   const request = within(room - Math.min(LEAST_FOR_REPLY, reply.length + 60), (limit) =>
     askedExcerpts(asked, facts, limit).map(quoteExcerpt).join("\n\n"),
@@ -41,6 +40,7 @@ export function factsOnlyStory(input: StoryInput): Story {
       .map(({ text, isOpen }) => quote(isOpen ? LABELS.openSteer : LABELS.pastSteer, text, sizes.steer)),
     ...undelivered.slice(-MAX_STEERS).map((text) => quote(LABELS.undelivered, text, sizes.steer * 2)),
     mode?.pendingPlan && quote(LABELS.pendingPlan, mode.pendingPlan, sizes.plan),
+    ...others.map((other) => quote(LABELS[other.state], other.request, sizes.steer)),
   ].filter(Boolean);
 
   const context = [
@@ -50,7 +50,7 @@ export function factsOnlyStory(input: StoryInput): Story {
     status.join("\n\n") || "The agent has said nothing in this turn.",
     ...ruleLikeSection(facts, sizes.ruleLike),
   ];
-  const steps = [...cautions(standing, facts, goal !== ""), ...nextSteps(standing, facts, goal !== "")];
+  const steps = [...cautions(standing, facts, goal !== ""), ...nextSteps(standing, input)];
   return { context: context.join("\n\n"), task: steps.map((step, index) => `${index + 1}. ${step}`).join("\n") };
 }
 
@@ -64,18 +64,30 @@ function within(room: number, render: (limit: number) => string): string {
   }
 }
 
-function nextSteps({ state, asked, mode, undelivered }: Standing, facts: SessionFacts, hasGoal: boolean): string[] {
-  if (hasGoal) return ["Work on that goal of the user's. The rest of this handoff is where the last session stopped."];
+function nextSteps(
+  { state, asked, mode, undelivered, others = [] }: Standing,
+  { facts, goal, brief }: StoryInput,
+): string[] {
+  if (goal) return ["Work on that goal of the user's. The rest of this handoff is where the last session stopped."];
   if (undelivered.length > 0 && state === "answered") return ["Then wait for the user."];
   if (state === "answered")
     return ["Wait for the user: the last request was answered. Repeat nothing, and take up no offer unless they ask."];
 
   const failing = facts.checks().some((check) => check.result === "failed" && !check.stale);
+  const isInherited = asked.every(({ step }) => !step);
+  const hasSteps =
+    isInherited && facts.arrivals.some((handoff) => !isWithoutStory(handoff) && handoff.conversation.length === 0);
   const what = asked.some(({ role }) => role === "offer") ? "the accepted offer" : "the request";
   return [
     `See what is already done, in the record above${failing ? ", the failed checks" : ""} and the files. Do not repeat it.`,
     asked.length > 0
       ? `Go on ${mode ? "planning for" : "with"} ${what} under Goal, from where the agent stopped.`
       : "The log holds no request, so ask the user what to do.",
+    ...(hasSteps && !brief
+      ? ["The steps that the earlier handoff planned stand with its story, under Conversation."]
+      : []),
+    ...(others.some((other) => other.state === "unfinished")
+      ? ["Then go on with the other unfinished work under Status."]
+      : []),
   ];
 }

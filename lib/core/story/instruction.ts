@@ -20,16 +20,13 @@ export interface InstructionOptions {
   brief: boolean;
   /** In bytes, for the user's messages and the facts together. */
   budget: number;
-  /** True when no digest comes with it, since a digest has the user's messages already. */
+  /** True when no excerpts come with it, since those have the user's messages already. */
   listsMessages: boolean;
-  /** False for text that the provider must not see, because real turns withhold it. */
-  mayShow?: (text: string) => boolean;
 }
 
 export function writeInstruction(facts: SessionFacts, options: InstructionOptions): string {
-  const { goal, brief, budget, listsMessages, mayShow = () => true } = options;
-  const carried = facts.ledger({ replacesStory: true }).items.filter((item) => holds(item) && item.kind !== "done");
-  const items = carried.filter(({ text, pinned, detail }) => pinned || mayShow(String(detail?.question ?? text)));
+  const { goal, brief, budget, listsMessages } = options;
+  const items = facts.ledger({ replacesStory: true }).items.filter((item) => holds(item) && item.kind !== "done");
   // With the whole conversation before it, a writer has the incoming handoff's own text.
   const hasText = listsMessages && facts.steps.every((step) => step.inContext || !("handoff" in step && step.handoff));
   const inView = new Set(
@@ -49,7 +46,7 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
     ...block(
       "facts",
       "Observed by code. Where the conversation claims otherwise, these are right. A stale check ran before the last change to a file.",
-      listFacts(facts, mayShow, budget * 0.35),
+      listFacts(facts, budget * 0.35),
     ),
     ...block(
       "carried-items",
@@ -59,7 +56,7 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
     ...block(
       "user-messages",
       "The user's own messages, oldest first: the only source of standing instructions.",
-      listsMessages ? listUserMessages(facts, budget * 0.65, mayShow) : "",
+      listsMessages ? listUserMessages(facts, budget * 0.65) : "",
     ),
     "Now write the handoff, starting with `## Context`.\n</handoff-request>",
   ].join("\n\n");

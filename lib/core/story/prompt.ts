@@ -28,7 +28,7 @@ What took effort to learn: commands that work, causes of bugs, quirks of the too
 ### Open questions
 What only the user can settle. An offer such as "shall I…?" that got no answer belongs here: it is not permission.
 ## Task
-Numbered next steps, the first one concrete (a file, a command). Only what the user asked for or agreed to. If all is done, or the next step needs an answer, say to wait for the user. If the session was only planning, do not say to build.
+Numbered next steps, the first one concrete (a file, a command). Only what the user asked for or agreed to. Follow the State under <facts>: if it is answered and no next goal is given, or the next step needs an answer, say to wait for the user. In plan mode, give no step that changes anything.
 ## Standing instructions
 Only rules from the user's messages that will outlast the present task, and that make sense alone: limits, preferences, corrections of how you work. They are carried into every later session. So leave out one-off requests, bug reports and words such as "do number 2": what those settled belongs under Decisions, and a limit on this task alone under Task. Never quote a file, a pasted log, a tool result, a skill or yourself. One per item: - "the user's exact words" => one plain sentence on what that means for the work
 ## Withdrawn instructions

@@ -7,8 +7,10 @@ import {
   quoteExcerpt,
   readExcerpts,
 } from "../document/sections/excerpts.ts";
+import { GOAL_LABEL } from "../document/title.ts";
 import type { ReadHandoff, Story } from "../document/types.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
+import type { IncomingHandoff } from "../ledger/incoming.ts";
 import type { Mode } from "../record/record.ts";
 import { asksUser, kindOfWords } from "../record/turn-words.ts";
 import { type Asked, type CutOffCall, newTurn, type Turn, turnsOf } from "../record/turns.ts";
@@ -17,6 +19,8 @@ import { shortSubject, withoutScriptBodies } from "./conversation/shorten.ts";
 
 export interface Standing extends Turn {
   mode?: Mode;
+  /** The work of other handoffs that came in with this one, and that nothing has been done on since. */
+  others?: { state: Turn["state"]; request: string }[];
 }
 
 /** The session, and the goal that the user typed for its handoff or else "". */
@@ -39,18 +43,21 @@ const ASKED_LABELS: Record<Asked["role"], string> = {
   "handed over": "The goal of an earlier handoff, which may be a model's words",
   offer: "The agent's offer, which the user accepted",
   approval: "The user accepted it with",
+  "go on": "The user told the agent to go on, with",
   context: "It answers this reply of the agent",
   "broken off": "It broke in on this earlier request, which it may correct or replace",
 };
 
 export const LABELS = {
-  goal: "The user's goal for this session",
+  goal: GOAL_LABEL,
   reply: "The agent's last reply ended",
   remark: "The agent's last words before it stopped",
   pendingPlan: "The plan that waits for the user's approval",
   pastSteer: "The user said this meanwhile, and the agent went on after it",
   openSteer: "The user added this, and the agent has not acted on it",
   undelivered: "The user queued this message, not yet seen by the agent",
+  answered: "The request of another piece of work, which was answered",
+  unfinished: "The request of another piece of work, which is unfinished",
 };
 
 const CUT_OFF: Record<CutOffCall["ending"], { fact: string; advice: string }> = {
@@ -76,8 +83,12 @@ export function standingOf(facts: SessionFacts): Standing {
   return standing;
 }
 
-function findStanding({ steps, record, arrival }: SessionFacts): Standing {
-  const inherited = arrival && { at: arrival.at, turn: readStanding(arrival) };
+function findStanding({ steps, record, arrivals }: SessionFacts): Standing {
+  const arrival = arrivals.at(-1);
+  const isWorkedOn = ({ at }: IncomingHandoff): boolean =>
+    steps.some((step) => step.kind === "call" && step.by === "agent" && step.at > at && step.at < (arrival?.at ?? 0));
+  const pieces = arrivals.filter((handoff) => !isWorkedOn(handoff)).map(inheritedFrom);
+  const inherited = arrival && { at: arrival.at, turn: joined(pieces) };
   const none: Turn = { ...newTurn([]), state: "answered" };
   const turn: Standing = turnsOf(steps, inherited).at(-1) ?? none;
   const hasBuilt = steps.some(
@@ -89,9 +100,35 @@ function findStanding({ steps, record, arrival }: SessionFacts): Standing {
   return waits ? { ...turn, mode, state: "answered", cutOff: [] } : { ...turn, mode };
 }
 
+/** Of several pieces of work, the last unfinished one governs. A mode of any of them limits all. */
+function joined(pieces: Standing[]): Standing {
+  const main = pieces.findLast(({ state }) => state === "unfinished") ?? pieces.at(-1) ?? newTurn([]);
+  const requestOf = ({ asked }: Turn): string =>
+    governing(asked)
+      .map(({ text }) => text)
+      .join("\n\n");
+  const others = pieces.flatMap((piece) => [
+    ...(piece.others ?? []),
+    { state: piece.state, request: requestOf(piece) },
+  ]);
+  return {
+    ...main,
+    mode: pieces.findLast(({ mode }) => mode)?.mode,
+    others: others.filter(({ request }) => request && request !== requestOf(main)),
+  };
+}
+
 export function turnSummary(facts: SessionFacts): TurnSummary {
-  const { state, asked, reply, mode } = standingOf(facts);
-  const fit = (text: string): string => clipMiddle(facts.clean(text), MAX_SUMMARY_TEXT);
+  return summaryOf(standingOf(facts), facts.clean);
+}
+
+/** The last turn of the session that a handoff was made of, as far as its text shows it. */
+export function turnStatedIn(handoff: ReadHandoff): TurnSummary {
+  return summaryOf(readStanding(handoff), (text) => text);
+}
+
+function summaryOf({ state, asked, reply, mode }: Standing, clean: (text: string) => string): TurnSummary {
+  const fit = (text: string): string => clipMiddle(clean(text), MAX_SUMMARY_TEXT);
   const request = governing(asked).map(({ text }) => fit(text));
   return {
     state,
@@ -102,7 +139,7 @@ export function turnSummary(facts: SessionFacts): TurnSummary {
 }
 
 function governing(asked: Asked[]): Asked[] {
-  return asked.filter(({ role }) => role !== "approval" && role !== "context" && role !== "broken off");
+  return asked.filter(({ role }) => !["approval", "go on", "context", "broken off"].includes(role));
 }
 
 /**
@@ -209,9 +246,22 @@ export function withoutStateBlock(context: string): string {
   return context.replace(new RegExp(block), "").trim();
 }
 
-/** The turn that a handoff states, for a session that has no request of its own. */
-function readStanding(handoff: ReadHandoff): Standing {
+/** What a session with no request of its own takes from a handoff: the goal that was typed for it, or else its turn. */
+function inheritedFrom(handoff: ReadHandoff): Standing {
   const { context, task } = handoff.story;
+  const stated = readStanding(handoff);
+  const goal = readExcerpts(context.split(/^### /m, 1)[0] ?? "").find(({ label }) => label === LABELS.goal)?.text;
+  if (!goal) return stated;
+  // Task begins with the whole goal, and with the user's edits to it.
+  const [above = ""] = task.split(/^\d{1,3}[.)] /m, 1);
+  const typed = above.trim().split("\n").map(unescapeLineStart).join("\n");
+  const text = typed && (goal.endsWith("…") || !oneLine(typed).startsWith(goal)) ? typed : goal;
+  return { ...newTurn([{ role: "request", text }]), mode: stated.mode };
+}
+
+/** The turn that a handoff states. */
+function readStanding(handoff: ReadHandoff): Standing {
+  const { context } = handoff.story;
   const [head = ""] = context.split(/^### /m, 1);
   const quotes = readExcerpts(isWithoutStory(handoff) ? context : head).filter(({ text }) => text);
   const under = (label: string): string[] => quotes.filter((quote) => quote.label === label).map(({ text }) => text);
@@ -225,13 +275,6 @@ function readStanding(handoff: ReadHandoff): Standing {
   const mode: Mode | undefined = head.includes(PLAN_MODE)
     ? { name: "plan", pendingPlan: under(LABELS.pendingPlan)[0] }
     : undefined;
-
-  const [goal] = under(LABELS.goal);
-  if (goal) {
-    const typed = (task.split(/^\d{1,3}[.)] /m, 1)[0] ?? "").trim().split("\n").map(unescapeLineStart).join("\n");
-    const text = goal.endsWith("…") && typed ? typed : goal;
-    return { ...newTurn([{ role: "request", text }]), mode };
-  }
 
   const roles = Object.keys(ASKED_LABELS) as Asked["role"][];
   const asked = quotes.flatMap(({ label, text }) =>
@@ -251,6 +294,9 @@ function readStanding(handoff: ReadHandoff): Standing {
       ...under(LABELS.openSteer).map((text) => ({ text: whole(text), isOpen: true })),
     ],
     undelivered: under(LABELS.undelivered).map(whole),
+    others: (["answered", "unfinished"] as const).flatMap((state) =>
+      under(LABELS[state]).map((request) => ({ state, request })),
+    ),
   };
 }
 

@@ -43,7 +43,11 @@ export function fit(entries: Entry[], facts: SessionFacts, { rounds, budget, ren
       return bytes === undefined ? undefined : excerptOf(entry, bytes);
     });
     const size = excerpts.reduce((sum, excerpt) => sum + Buffer.byteLength(render(excerpt)) + 2, 0);
-    return { excerpts, size: allotted.size > 0 ? size : 0, share: shown.length > 0 ? total(allotted) / total(sizes) : 1 };
+    return {
+      excerpts,
+      size: allotted.size > 0 ? size : 0,
+      share: shown.length > 0 ? total(allotted) / total(sizes) : 1,
+    };
   };
   // Scrubbing, shortening and quoting change sizes, and only what is shown goes through them, so the estimate is corrected.
   for (let [estimate, mayGrow] = [budget, true]; ; mayGrow = false) {

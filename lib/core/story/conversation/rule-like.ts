@@ -9,7 +9,7 @@ import {
 import type { SessionFacts } from "../../facts/collect-facts.ts";
 import { incomingHandoff } from "../../ledger/incoming.ts";
 import type { Step } from "../../record/record.ts";
-import { normalizeQuote, sentencesOf } from "../../text/sentences.ts";
+import { normalizeQuote, sentencesOf, withoutPastes } from "../../text/sentences.ts";
 import { clipBytes, plural } from "../../text/text.ts";
 import type { RankLines } from "./shorten.ts";
 
@@ -54,8 +54,6 @@ const NO_RULE =
 /** A line of a log, a stack trace, a diff or code that was pasted without a fence. */
 const PASTED =
   /^\W{0,3}(?:\d{2,4}[-:/]\d\d|\w*(?:error|warning|exception)\b[^ ]*:|(?:npm|hint|note|fatal|remote)\b:?(?: (?:warn|err))|at \S+ \(|(?:INFO|WARN|DEBUG|ERROR)\b)|^(?:[>$#➜❯⎿⏺│|{]|\/\/|\/\*|[+-] ?\d+ )|[{};]$|":\s?["{[\d]/i;
-const FENCED = /^(.*\n)?[ \t]*(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t]*\2[`~]*[ \t]*$|(?![\s\S]))/gm;
-const BANS_A_LIST = /^\W*(?:please )?(?:never|don['’]?t|do not|avoid)\b.*:\s*$/i;
 
 /** How a sentence is worded. A hint only decides what a shortened message keeps. */
 const WORDINGS = ["rule", "wish", "permission", "hint"] as const;
@@ -75,9 +73,9 @@ function wordingOf(sentence: string): Wording | undefined {
   return HINT.test(sentence) ? "hint" : undefined;
 }
 
-/** Each sentence comes with the line that introduces its list. What a fenced block holds is a paste. */
+/** Each sentence comes with the line that introduces its list. */
 function candidatesIn(message: string): Candidate[] {
-  const typed = message.replace(FENCED, (block, intro = "") => (BANS_A_LIST.test(intro) ? block : `${intro}\n`));
+  const typed = withoutPastes(message);
   return sentencesOf(typed).flatMap(({ leadIn, text: own, items }) => {
     const text = leadIn ? `${leadIn} ${own}` : own;
     const isToldByItems = items.length > 0 && items.every((item) => item.leadIn);
@@ -117,9 +115,16 @@ export function shortenMessage(text: string, limit: number): string {
   return lost.length > 0 ? ends + RESCUED + lost.join("\n") : ends;
 }
 
+/** Oldest first, from this session and the facts-only handoffs before it. Those that the ledger has, or had, are left to it. */
+export function ruleLikeSentences(facts: SessionFacts): Candidate[] {
+  const known = facts.ledger().items.flatMap(({ kind, text }) => (kind === "rule" ? [normalizeQuote(text)] : []));
+  const found = relevant(facts.steps.flatMap((step) => candidatesOf(step, facts)));
+  return found.filter(({ text }) => !known.some((rule) => rule.includes(normalizeQuote(text))));
+}
+
 /** The heading and blocks of the section, in about `room` characters. Empty if no sentence sounds like a rule. */
 export function ruleLikeSection(facts: SessionFacts, room: number): string[] {
-  const all = relevant(facts.steps.flatMap((step) => candidatesOf(step, facts)));
+  const all = ruleLikeSentences(facts);
   // Of equally likely ones, the oldest and the newest stay: the old set the rules, and the new may withdraw them.
   const fromAnEnd = (index: number): number => Math.min(index, all.length - 1 - index);
   const ranked = all

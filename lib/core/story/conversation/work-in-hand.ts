@@ -37,8 +37,9 @@ export function workInHand(steps: Step[]): WorkInHand {
     const { said, written } = mentionsIn(step);
     add(names, said.match(IDENTIFIER), weight * 2);
     add(names, written.match(IDENTIFIER), weight);
+    add(names, definedIn(written).match(IDENTIFIER), weight * 5);
     add(files, said.match(FILE_NAME), weight);
-    if (step.kind === "call") add(files, filesOf(step), written ? weight * 2 : weight);
+    if (step.kind === "call") add(files, filesOf(step), written ? weight * 2 : weight / 2);
   }
   const top = new Map([...names].sort((a, b) => b[1] - a[1]).slice(0, MOST_NAMES));
   const weightOf = (text: string): number =>
@@ -61,6 +62,12 @@ function mentionsIn(step: Step): { said: string; written: string } {
   const error = step.result.kind === "failed" ? step.output.slice(-1500) : "";
   const values = pattern?.replace(/"\w+":/g, " ").slice(0, 400) ?? "";
   return { said: `${step.subject.slice(0, 600)} ${values} ${error}`, written: written.join("").slice(0, 8000) };
+}
+
+/** The lines of a diff or a new file that define something, and the headings of its hunks. */
+function definedIn(written: string): string {
+  const lines = written.split("\n").filter((line) => line.length <= LONGEST_LINE);
+  return lines.filter((line) => line.startsWith("@@") || DEFINITION.test(line.replace(/^[+-]/, ""))).join("\n");
 }
 
 function filesOf({ actions, subject }: CallStep): string[] {
