@@ -1,6 +1,6 @@
 export const DEFAULTS = { timeoutSeconds: 120, inputTokens: 24_000 };
 
-const RANGES = { timeoutSeconds: [0.1, 86_400], inputTokens: [1000, 2_000_000] } as const;
+export const RANGES = { timeoutSeconds: [0.1, 86_400], inputTokens: [1000, 2_000_000] } as const;
 
 export type NumberOption = keyof typeof RANGES;
 

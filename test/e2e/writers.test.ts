@@ -127,10 +127,11 @@ describe("a limit that waiting cannot lift", () => {
     const pi = new Rpc(box, ...opened);
     await pi.command("/handoff");
     await pi.turn("go on");
+    box.model.onHandoff = () => LIMITED;
     pi.onDialog = ({ options }) => options.find((row: string) => row === "spare/other") ?? options[0];
     await pi.command(`/handoff ${verb}`);
     expect((await until(() => spare.turns[0])).body.model).toBe("other");
-    expect(pi.ui("select").at(-1).options[0]).toBe("Keep mock/main");
+    expect(pi.ui("select").at(-1).options[0]).toMatch(verb === "resume" ? "without a model" : "Keep mock/main");
   });
 });
 
