@@ -27,6 +27,7 @@ it.for([
     box.file("Quintero.txt", "x");
     box.git("add", ".");
     box.git("commit", "-m", "Refund Marisol Quintero");
+    box.file("Quintero.txt", "changed");
     box.file("late.txt", "owner: Oyelaran");
     box.model.onTurn = () => WARM;
     const opened = box.session(withNames());
@@ -38,7 +39,7 @@ it.for([
     await pi.command("/handoff --model spare/main");
     expect(spare.handoffs[0]?.text).toContain("no invoice for [withheld] [withheld] in March");
     await pi.command("/handoff --no-model");
-    expect(await pi.handoff()).toContain("no invoice for");
+    expect(await pi.handoff()).toMatch(/\[withheld\]\.txt/);
     await pi.quit();
 
     // Without the filter, only we can keep the names out.
