@@ -161,6 +161,7 @@ describe("Deleted and Changed need evidence", () => {
     ["git checkout --theirs a.css", { changed: ["a.css"] }],
     ["rm -rf node_modules dist && npm install", {}],
     ["mv a b && mv b a", { changed: ["a"] }],
+    ["touch old/a old/b && rm old/a && mv old new", { changed: ["new", "new/b"], deleted: ["old/a"] }],
     ["mv a /tmp/a", { deleted: ["a"] }],
     ["mv a b && rm b", { deleted: ["a", "b"] }],
   ])("%s", (script, expected) => expect(files(record().bash(script))).toEqual(expected));

@@ -77,7 +77,7 @@ it("counts other extensions' tools, details and nested calls", () => {
     .tool("bash", { command: "ls" }, { details: { fullOutputPath: "/var/log/pi.log" } });
   expect(files(builder)).toEqual({
     changed: ["detail.ts", "multi.ts", "nested.ts", "new.ts", "only-in-details.ts", "q.ts"],
-    deleted: ["gone.ts", "p.ts"],
+    deleted: ["gone.ts"],
     attempted: ["failed.ts"],
     read: ["seen.ts"],
   });

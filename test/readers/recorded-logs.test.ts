@@ -104,7 +104,7 @@ describe("logs that Codex wrote", () => {
     const log = await read(/c4cf/);
     expect(log.typed).toEqual(["Fix sum with $tidy. Never touch check.js."]);
     expect(log.changed).toEqual(["by-shell.txt", "src/made.txt", "src/moved.js", "src/new.js", "src/sum.js"]);
-    expect([log.deleted, log.attempted]).toEqual([["notes.txt", "src/old.js"], ["check.js"]]);
+    expect([log.deleted, log.attempted]).toEqual([["notes.txt"], ["check.js"]]);
     expect(log.results).toEqual(
       expect.arrayContaining(["npm test: failed", "npm run lint: ok", "sleep 30: interrupted"]),
     );

@@ -31,7 +31,10 @@ it.for(sharedSessions())("%s: every changed file is found, and those under Chang
   const listed = (...states: string[]) => files.filter((file) => states.includes(file.state)).map((file) => file.path);
   const covers = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
 
-  const missed = changed.filter((path) => !listed("changed", "deleted").some((found) => covers(path, found)));
+  const formerPaths = files.flatMap(({ note }) => /^moved from (.+)/.exec(note ?? "")?.[1] ?? []);
+  const missed = changed.filter(
+    (path) => ![...listed("changed", "deleted"), ...formerPaths].some((found) => covers(path, found)),
+  );
   const wrong = listed("changed").filter(
     (path) => deleted.includes(path) || !changed.some((known) => covers(known, path)),
   );

@@ -36,7 +36,7 @@ export interface SessionFacts {
   skills: Skill[];
   /** From the log alone it has the commits, pull requests and issues; verifyOnDisk adds the rest. Not yet scrubbed. */
   repository: Repository;
-  /** The trail that these facts were drawn from, for verifyOnDisk to go over. */
+  /** The files and git history that the log shows, which verifyOnDisk checks. */
   workspace: Workspace;
   inProgress: OpenWork[];
   /** What this session did outside the working tree. Not yet scrubbed. */

@@ -24,7 +24,7 @@ export interface FileEntry {
   isFolder: boolean;
 }
 
-/** Only `status` tells of a fault. Every other question then gets an empty answer. */
+/** When git fails, `status` gives the reason, and the other methods return nothing. */
 export interface WorkTree {
   top: string;
   /** Made by `git worktree add`, or a submodule. */

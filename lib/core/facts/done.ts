@@ -13,6 +13,8 @@ import { endingOf, judgeRuns, type Run } from "./shell/outcome.ts";
 
 type Done = Omit<DoneAction, "by" | "at" | "time">;
 
+/** Most of a session's commands, which need no look-up. */
+const ONLY_LOOKS = /^(?:[ef]?grep|rg|find|head|tail|sed|awk|sort|uniq|diff|jq|test|sleep|)$/;
 const OUTPUT_READ = 20_000;
 const MAX_WORDS = 80;
 const UNSURE: Partial<Record<CallStep["result"]["kind"], DoneAction["unsure"]>> = {
@@ -80,7 +82,7 @@ function doneByScript(action: ShellAction, call: CallStep, { shells, paths }: Wo
     (flatten(script, null, paths) ?? []).map((command) => commandText(command, script));
   const effects = new Map<Run, FoundEffect>();
   for (const run of runs) {
-    const isIdle = run.ran === "no" || (run.printsOwnErrors && run.name !== "rm") || !run.name;
+    const isIdle = run.ran === "no" || (run.printsOwnErrors && run.name !== "rm") || ONLY_LOOKS.test(run.name);
     const effect = isIdle ? undefined : outsideEffect(commandText(run, action.script), commandsIn);
     if (effect) effects.set(run, effect);
   }

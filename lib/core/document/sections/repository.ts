@@ -48,7 +48,7 @@ export interface Commit {
   /** The hash that it had before an amend or a rebase, when the log does not show the new one. It is not written. */
   formerHash?: string;
   branch?: string;
-  /** "no push seen" is the log's word, where git could not be asked. */
+  /** "no push seen" is for a commit that only the log shows. */
   push: "pushed" | "not pushed" | "no push seen";
   fromBefore?: true;
 }

@@ -144,12 +144,12 @@ export interface IncomingChecks {
   time?: number;
 }
 
-export function commandsOf({ command }: Check, paths: Paths): Invocation[] {
+function commandsOf({ command }: Check, paths: Paths): Invocation[] {
   return (flatten(command, paths.root, paths) ?? []).filter(({ printsOwnErrors }) => !printsOwnErrors);
 }
 
 /** The failures that nothing has run again. A pass is not carried: it says nothing about the files as they are here. */
-export function carriedFailures(incoming: IncomingChecks, later: LaterRuns, changes: number, paths: Paths): Check[] {
+function carriedFailures(incoming: IncomingChecks, later: LaterRuns, changes: number, paths: Paths): Check[] {
   return incoming.checks.flatMap((check) => {
     const commands = commandsOf(check, paths).map((command) => ({ ...command, check: recognise(command, paths) }));
     const hasRunAgain =

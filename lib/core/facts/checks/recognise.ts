@@ -41,7 +41,7 @@ export function recognise(command: Invocation, paths: Paths, depth: number = 0):
       scope: only && { ...only, setting: `${settings.join(" ")} ${only.setting}` },
       hidesStatus: hidesStatus || checks.some((check) => check.hidesStatus || !check.run.setsExitCode),
       reports: inner.flatMap(({ report }) => report ?? []),
-      // One closing line cannot speak for several checks.
+      // One closing line cannot prove several checks.
       view:
         checks.length > 1 ? "none" : narrowest(checks.flatMap(({ run, view }) => [view, outputVisibility(run, inner)])),
     }
@@ -104,7 +104,7 @@ export function rewritesFiles(run: Run, output: string): boolean {
   return !(run.name === "git" && isIdle(name, output));
 }
 
-/** One output may cover several commands, so git's word that it did nothing counts only for the kind that says it. */
+/** Whether git reported that it changed nothing. `reset` and `clean` never do, so such a line is another command's. */
 function isIdle(name: string, output: string): boolean {
   return !["git reset", "git clean"].includes(name) && GIT_DID_NOTHING.test(output) && !GIT_DID_SOMETHING.test(output);
 }

@@ -94,7 +94,7 @@ function failed({ commands, sign }: Failure, output: string, lastResort: string 
   return { commands, result: "failed", ...tests, errorLine: isExplained ? undefined : (sign?.line ?? lastResort) };
 }
 
-/** What the script itself printed, as with `echo "All tests passed"`, is no runner's word. */
+/** Removes what the script itself printed, as with `echo "All tests passed"`, which proves nothing. */
 function withoutEchoes({ commands, output }: ShellCall): string {
   const lines = commands.flatMap(({ report, check }) => report ?? check?.reports ?? []).map(({ line }) => line);
   return lines.length > 0 ? output.replace(linePattern(lines), "") : output;
@@ -102,13 +102,13 @@ function withoutEchoes({ commands, output }: ShellCall): string {
 
 /** These runs can fail in a remark above a closing line that looks clean. */
 const REMARKS_ABOVE = /cov|\btimeout .*(?:-s ?\w|--signal)/;
-/** These go on after a failure, so that their last closing line speaks for the last part alone. */
+/** These go on after a failure, so that their last success line covers only the last part. */
 const KEEPS_GOING = /(?:^| )(?:--workspaces|-ws|--no-bail|--continue|--keep-going|foreach)\b|\bg?make .*-k|\bxargs /;
 const GIT_OUTPUT =
   /^(?:error: failed to push|fatal: |remote: |On branch |nothing (?:added )?to commit|\[\S+ [\da-f]{7,}\] )/m;
 
 /** Whether the output shows a pass of a check whose exit status is hidden. */
-export function showsPass(check: RanCommand, checks: RanCommand[], call: ShellCall, output: CheckOutput): boolean {
+function showsPass(check: RanCommand, checks: RanCommand[], call: ShellCall, output: CheckOutput): boolean {
   const later = call.commands.slice(call.commands.indexOf(check) + 1);
   // A failure that may be the check's stays so, unless what depended on the check is seen to have run.
   if (
@@ -128,7 +128,7 @@ export function showsPass(check: RanCommand, checks: RanCommand[], call: ShellCa
   );
 }
 
-/** A compile line is no test's last word, and a script of several steps may end with any other. */
+/** Whether this check can have printed the success line. A build's line proves no test, and a script may end with any other. */
 function mayClose({ check }: RanCommand, { kind, sufficesFor }: SuccessPattern, isAlone: boolean): boolean {
   if (!check || check.kind === kind || kind === "any" || sufficesFor?.test(check.scope?.runner ?? "")) return true;
   if (check.kind === "any") return kind !== "build";

@@ -26,7 +26,7 @@ export class CallTimes {
     const answered = new Set(steps.flatMap((step) => (step.kind === "answer" ? (step.time ?? []) : [])));
     const spans = steps.flatMap((step, index) => {
       if (step.kind !== "call" || step.time === undefined || step.result.kind === "blocked" || !counts(step)) return [];
-      // While a question waits, it is the user who works.
+      // Files that change while a question waits for its answer are the user's edits.
       if (step.actions.length === 0 && answered.has(step.endedAt ?? step.time)) return [];
       return [{ ...spanOf(step, step.time, steps, index), stashes: STASHES.test(shellOf(step)?.script ?? "") }];
     });

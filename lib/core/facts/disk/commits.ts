@@ -33,7 +33,7 @@ export function sessionCommits(known: GitCommit[], status: Status, logged: Commi
   });
 }
 
-/** Git's word where it has one, and else the log's. */
+/** Each commit as git has it now, or as the log shows it if git does not know it. */
 export function mergeCommits(logged: Commit[], confirmed: Confirmed[], known: GitCommit[]): Commit[] {
   const replaced = new Set(confirmed.map((commit) => commit.logged));
   const abandoned = known.filter((git) => git.isAbandoned);

@@ -86,7 +86,7 @@ function withCachedLooks(disk: Disk): Disk {
 const MAX_OTHER_TREES = 8;
 
 /** The session's own work tree first, then each other one in which it changed a file or ran a command. */
-export function filesByTree({ workspace, paths }: SessionFacts, disk: Disk): Map<WorkTree, Map<string, FileState>> {
+function filesByTree({ workspace, paths }: SessionFacts, disk: Disk): Map<WorkTree, Map<string, FileState>> {
   const states = workspace.tracker.states().filter(([path]) => !path.includes("[") || countRedactions(path) === 0);
   const others = disk
     .treesAround([...new Set(changedIn(states).reverse().map(posix.dirname)), ...workspace.history.folders.keys()])
@@ -99,7 +99,7 @@ export function filesByTree({ workspace, paths }: SessionFacts, disk: Disk): Map
 }
 
 /** Someone else may be at work in a tree that the session only visited, so only the calls that ran there count. */
-export function callTimesIn({ top }: WorkTree, { steps, workspace }: SessionFacts): CallTimes {
+function callTimesIn({ top }: WorkTree, { steps, workspace }: SessionFacts): CallTimes {
   const calls = new Set(
     [...workspace.history.folders].flatMap(([folder, ran]) => (folder === top || isInside(top, folder) ? ran : [])),
   );
@@ -107,7 +107,7 @@ export function callTimesIn({ top }: WorkTree, { steps, workspace }: SessionFact
 }
 
 /** The changed and deleted files of one tree, without those of any tree inside it. */
-export function changedFilesIn(
+function changedFilesIn(
   { tree, logged }: WorkTreeState,
   corrected: Map<string, Correction>,
   all: WorkTreeState[],
@@ -119,7 +119,7 @@ export function changedFilesIn(
 }
 
 /** `all` begins with the session's own tree. `worked` has the changed files of each other one. */
-export function verifiedRepository(
+function verifiedRepository(
   { paths, workspace, repository }: SessionFacts,
   all: WorkTreeState[],
   worked: Map<WorkTreeState, string[]>,

@@ -16,7 +16,7 @@ export interface Inspection {
   checkedAt?: number;
 }
 
-/** What one work tree has to say. */
+/** What git and the file system show of one work tree. */
 export interface WorkTreeState {
   inspection: Inspection;
   tree: WorkTree;
@@ -94,7 +94,7 @@ export function changedIn(states: Iterable<[string, FileState]>): string[] {
   return [...states].flatMap(([path, state]) => (state === "changed" || state === "deleted" ? [path] : []));
 }
 
-/** The log may come from another machine or clone. Then this work tree knows nothing of the session. */
+/** False when the work tree lacks the session's work, as for a log from another machine or clone. */
 export function matchesSession({ inspection, status, logged, commits }: WorkTreeState): boolean {
   const { disk, times } = inspection;
   if (!status.uncommitted) return false;
@@ -106,13 +106,13 @@ export function matchesSession({ inspection, status, logged, commits }: WorkTree
 }
 
 /** The file, or the nearest folder above it. Deleting a file leaves its time on that folder. */
-export function nearestEntry(disk: Disk, path: string): FileEntry & { path: string } {
+function nearestEntry(disk: Disk, path: string): FileEntry & { path: string } {
   const entry = disk.look(path);
   if (entry) return { ...entry, path };
   return path === "/" ? { path, modifiedAt: 0, isFolder: true } : nearestEntry(disk, posix.dirname(path));
 }
 
-/** Where a work tree knows better than the log what became of a file. */
+/** The files whose state on disk differs from the log's. */
 export function corrections(treeState: WorkTreeState): [string, Correction][] {
   const { inspection, status, logged, committed } = treeState;
   const dirty = new Set(status.uncommitted?.map(({ path }) => path));
@@ -129,7 +129,7 @@ export function corrections(treeState: WorkTreeState): [string, Correction][] {
 
 interface Evidence {
   path: string;
-  /** The log's word. */
+  /** Its state according to the log. */
   state?: FileState;
   isDirty: boolean;
   /** It is in one of the session's commits. */

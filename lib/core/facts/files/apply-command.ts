@@ -67,6 +67,7 @@ function applyWideEffects(context: CommandEffectContext, name: string): void {
   if (/^git (?:add|commit|stash)$/.test(name)) tracker.stage();
   if (name === "git reset" && workedOn(context) && args.some(({ text }) => text === "--hard"))
     tracker.restore(cwd ?? paths.root);
+  if (!tracker.hasDeletions) return;
   if (checkKind(run) || INSTALLS.test(run.source)) tracker.regenerate();
   const program = workspace.programAt(
     locate(
@@ -234,11 +235,11 @@ interface CommandEffectContext extends ScriptText {
   workspace: Workspace;
 }
 
-export function isNamedInError({ errorLines }: Run, word: Word): boolean {
+function isNamedInError({ errorLines }: Run, word: Word): boolean {
   return errorLines.some((line) => mentions(line, word.text));
 }
 
-export function workedOn({ run, args }: CommandEffectContext, ...words: Word[]): boolean {
+function workedOn({ run, args }: CommandEffectContext, ...words: Word[]): boolean {
   if (run.ran !== "yes") return false;
   if (run.status !== "failed" && !run.mayHaveFailed) return true;
   // A command that names the operands it failed on has dealt with the others.
@@ -251,7 +252,7 @@ export function locate({ cwd, workspace }: CommandEffectContext, word: Word | un
 }
 
 /** A simple glob is matched, but only against files that the session has named. */
-export function locateAll(context: CommandEffectContext, word: Word): string[] {
+function locateAll(context: CommandEffectContext, word: Word): string[] {
   const literal = locate(context, word);
   if (literal) return [literal];
   const { dir, base } = posix.parse(word.text);
@@ -261,7 +262,7 @@ export function locateAll(context: CommandEffectContext, word: Word): string[] {
 }
 
 /** Files changed that cannot be named. That still makes earlier checks stale. */
-export function noteUnnamed({ run, cwd, workspace: { paths, tracker } }: CommandEffectContext, word?: Word): void {
+function noteUnnamed({ run, cwd, workspace: { paths, tracker } }: CommandEffectContext, word?: Word): void {
   if (run.status !== "failed") tracker.noteChange(paths.resolve(word?.text ?? ".", cwd) ?? paths.root);
 }
 

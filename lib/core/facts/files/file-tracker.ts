@@ -19,6 +19,8 @@ const LISTED_NAMES =
 interface FileRecord extends Omit<FileFact, "path"> {
   /** Where it was before it was moved, the first place first. */
   formerPaths?: string[];
+  /** It went with its folder, which was moved. */
+  wasMoved?: true;
 }
 
 /** What the disk shows of a path, in place of what the log says. */
@@ -48,6 +50,10 @@ export class FileTracker {
 
   set changes(count: number) {
     this.journal.length = count;
+  }
+
+  get hasDeletions(): boolean {
+    return this.deleted.size > 0;
   }
 
   /** The count just after the last change to anything else, and its step. */
@@ -114,8 +120,9 @@ export class FileTracker {
     if (from === to) return;
     const moved = this.inside(from).map((inner) => [to + inner.slice(from.length), this.records.get(inner)] as const);
     const formerPaths = [...(this.records.get(from)?.formerPaths ?? []), from].slice(-20);
-    const wasFolder = this.isFolder(from);
+    const [wasFolder, inside] = [this.isFolder(from), this.inside(from).filter((inner) => this.records.has(inner))];
     this.delete(from);
+    for (const inner of inside) this.records.set(inner, { state: "deleted", wasMoved: true });
     this.write(to);
     this.records.set(to, { state: "changed", formerPaths });
     if (wasFolder) this.folder(to);
@@ -143,7 +150,7 @@ export class FileTracker {
 
   /** A program has written files whose paths it computed. Those that its text names are no longer known to be deleted. */
   rewriteNamedIn(text: string): void {
-    if (this.deleted.size === 0) return;
+    if (!this.hasDeletions) return;
     const lists = [...text.matchAll(LISTED_NAMES)].map(
       ([, quoted, looped, assigned]) => quoted ?? looped ?? assigned ?? "",
     );
@@ -206,11 +213,14 @@ export class FileTracker {
     const hasMoved = (path: string): boolean => movedAway.has(path) || (path !== "/" && hasMoved(posix.dirname(path)));
     return [...final].flatMap(([path, record]): FileFact[] => {
       if (record === "unlisted") return [];
-      const { formerPaths: [from] = [], ...fact } = record;
+      const { formerPaths = [], wasMoved, ...fact } = record;
       if (fact.count) return [{ path: `${this.paths.display(path.slice(0, -1))}/`, ...fact }];
-      if (!isListed(path) || (fact.state === "deleted" && hasMoved(path))) return [];
-      const isMove = from && isListed(from) && stateOf(from) === "deleted" && !STAGING_FILE.test(from);
-      const note = fact.note ?? (isMove ? `moved from ${this.paths.display(from)}` : undefined);
+      const isMoved = wasMoved || !this.records.has(path) ? hasMoved(path) : movedAway.has(path);
+      if (!isListed(path) || (fact.state === "deleted" && isMoved)) return [];
+      const from = formerPaths.find(
+        (former) => isListed(former) && stateOf(former) === "deleted" && !STAGING_FILE.test(former),
+      );
+      const note = fact.note ?? (from && `moved from ${this.paths.display(from)}`);
       return [{ path: this.paths.display(path), ...fact, note }];
     });
   }
@@ -255,7 +265,7 @@ interface Index {
 }
 
 /** A set of paths that finds those whose names fit a wildcard pattern, without going through them all each time. */
-export class NameIndex {
+class NameIndex {
   readonly paths = new Set<string>();
   private readonly added: string[] = [];
   private readonly indexes = new Map<string, Index>();

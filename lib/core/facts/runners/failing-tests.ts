@@ -57,7 +57,7 @@ const unittest: TestFormat = (lines) =>
     },
   );
 
-export const PYTHON_FORMATS: TestFormat[] = [pytest, unittest];
+const PYTHON_FORMATS: TestFormat[] = [pytest, unittest];
 
 const TIME = String.raw`(?: \(?[\d.]+ ?m?s\)?)?$`;
 
@@ -157,13 +157,7 @@ const crossed = listed(new RegExp(`^[×✕] (?<name>.+?)${TIME}`));
 const ticks: TestFormat = (lines) =>
   lines.some((line) => /^ *(?:RUN +v\d|❯ .* failed|FAIL |[✓✕] )/.test(line)) ? crossed(lines) : [];
 
-export const JAVASCRIPT_FORMATS: TestFormat[] = [
-  firstOf(vitest, jest, ticks),
-  firstOf(playwright, mocha),
-  tap,
-  nodeSpec,
-  bun,
-];
+const JAVASCRIPT_FORMATS: TestFormat[] = [firstOf(vitest, jest, ticks), firstOf(playwright, mocha), tap, nodeSpec, bun];
 
 /** A test's messages follow its verdict, or with `-v` its start. A parent fails with its subtests. */
 const go: TestFormat = (lines) => {
@@ -259,7 +253,7 @@ const ctest = firstOf(
   listed(/^\d+\/\d+ Test +#\d+: (?<name>\S+) \.+\*\*\*(?<message>Failed|Timeout|Exception)/),
 );
 
-export const COMPILED_FORMATS: TestFormat[] = [go, cargo, surefire, gradle, dotnet, exUnit, ctest];
+const COMPILED_FORMATS: TestFormat[] = [go, cargo, surefire, gradle, dotnet, exUnit, ctest];
 
 const rspecReports: TestFormat = (lines) =>
   blocks(lines, /^\d+\) (?<name>.+)/, /^Finished in /)
@@ -285,7 +279,7 @@ const phpunit: TestFormat = (lines) => {
   );
 };
 
-export const RUBY_AND_PHP_FORMATS: TestFormat[] = [firstOf(rspec, phpunit), minitest];
+const RUBY_AND_PHP_FORMATS: TestFormat[] = [firstOf(rspec, phpunit), minitest];
 
 const MAX_NAMED = 10;
 /** The output decides, not the command: `make test` may run anything, or several runners. */

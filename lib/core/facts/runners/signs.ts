@@ -85,7 +85,7 @@ export interface SuccessPattern {
   followsFailures?: true;
 }
 
-/** A runner's last word on a run that went well. */
+/** The lines with which runners end a successful run. */
 export const SUCCESSES: SuccessPattern[] = [
   { pattern: /^(?:=+ )?[1-9]\d* passed(?:, \d+ [\w ]+)* in [\d.]+s/, kind: "test", sufficesFor: /^py\.?test$/ },
   { pattern: /^[1-9]\d* passed \([\d.]+(?:m?s|m)\)$/, kind: "test", followsFailures: true },

@@ -58,7 +58,7 @@ const SCRIPT_NAMES: [RegExp, CheckKind][] = [
 ];
 
 /** The tool or script that the words run themselves, if it tests, builds, lints or type-checks. */
-export function toolOf([program = "", ...rest]: string[]): Tool | undefined {
+function toolOf([program = "", ...rest]: string[]): Tool | undefined {
   // A version or toolchain, as in `vitest@latest` and `cargo +nightly`, does not change what runs.
   const name = program.replace(/^.*[\\/]|(?<=.)@[^/]*$|\.(?:exe|cmd|bat)$/g, "");
   const words = rest[0]?.startsWith("+") ? [name, ...rest.slice(1), rest[0]] : [name, ...rest];

@@ -248,7 +248,7 @@ export function deletes(args: Word[]): boolean {
 }
 
 /** Undefined when it tests anything but names, type and depth, since only the disk could tell what then fits. */
-export function searchOf(args: Word[]): Search | undefined {
+function searchOf(args: Word[]): Search | undefined {
   const first = args.findIndex(({ text }) => /^[-(!]/.test(text));
   const roots = first < 0 ? args : args.slice(0, first);
   const action = args.findIndex(({ text }) => ACTION.test(text));

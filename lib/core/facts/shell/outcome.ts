@@ -8,7 +8,7 @@ import { flatten } from "./flatten.ts";
 import { type Invocation, reportedStatuses, type Status } from "./invocation.ts";
 import { posixErrors } from "./powershell-commands.ts";
 
-/** "unknown" ran to its end, but its exit status is not to be had. */
+/** "unknown" ran to its end, but its exit status is not in the log. */
 export type Ending = "succeeded" | "failed" | "unknown" | "running" | "interrupted" | "never ran";
 
 /** What the result says about one command of the script. */
@@ -138,7 +138,7 @@ function reached(command: Invocation, required: Run | undefined, previous: Run |
   if (required?.ran === "no" || required?.status === "failed") return "no";
   if (command.conditional) return previous?.status === "failed" && !previous.conditional ? "yes" : "maybe";
   if (!required || required.status === "ok") return required?.ran ?? "yes";
-  // In a loop, a question picks out the items to work on, rather than deciding whether to work at all.
+  // In a loop, a condition picks out the items to work on, rather than deciding whether to work at all.
   return required.mayHaveFailed || (CONDITION_COMMANDS.includes(required.name) && !command.inLoop)
     ? "maybe"
     : required.ran;
@@ -164,7 +164,7 @@ function suspectsIn(status: Status, evidence: Evidence): Invocation[] {
     : suspects;
 }
 
-/** Under `pipefail`, a filter that did not complain is not what failed, unless it is a search that found nothing. */
+/** Under `pipefail`, a filter that printed no error is not what failed, unless it is a search that found nothing. */
 function didItsJob({ name, args }: Invocation, { output, exitCode = 1 }: Evidence): boolean {
   if (output.startsWith(`${name}: `) || output.includes(`\n${name}: `)) return false;
   if (!SEARCHES.includes(name)) return PASSES_TEXT_ON.includes(name);
@@ -180,7 +180,7 @@ const ERROR_LINE = /^(?:\S{0,40}sh: (?:line \d+: |\d+: )?([^:\n]{1,300}): .*|([\
 const FROM_GIT = /^(?:fatal:|error: (?:pathspec|patch|corrupt|the following))/;
 
 /** Each command's own error lines, such as `rm: cannot remove 'x'`. */
-export function errorLinesByCommand(commands: Invocation[], output: string): Map<Invocation, string[]> {
+function errorLinesByCommand(commands: Invocation[], output: string): Map<Invocation, string[]> {
   const errorLines = new Map<Invocation, string[]>();
   const byName = groupBy(
     commands.filter((command) => command.printsOwnErrors),
