@@ -3,6 +3,7 @@ import type { ReadHandoff } from "../document/types.ts";
 import type { Paths } from "../text/paths.ts";
 import { countRedactions } from "../text/redact.ts";
 import { clipEnd, plural } from "../text/text.ts";
+import { WITHHELD } from "../text/withheld-words.ts";
 import type { Disk, Moves, Status, WorkTree } from "./disk.ts";
 
 const MAX_NAMED = 5;
@@ -21,7 +22,7 @@ export async function driftLines({ origin, files }: ReadHandoff, disk: Disk, pat
   const isComparable = origin.inGit && !now.unavailable;
   const moves =
     isComparable && origin.commit && !isSameCommit(origin, now) ? await tree.movesSince(origin.commit) : NO_MOVES;
-  const absolute = (name: string): string[] => (countRedactions(name) > 0 ? [] : [paths.resolve(name) ?? []].flat());
+  const absolute = (name: string): string[] => (isMasked(name) ? [] : [paths.resolve(name) ?? []].flat());
   const then = new Map(origin.uncommitted.flatMap(({ path, status }) => absolute(path).map((file) => [file, status])));
   const { stashed, discarded } = await losses(isComparable ? then : new Map(), { origin, now, moves, tree, disk });
 
@@ -57,6 +58,11 @@ export async function driftLines({ origin, files }: ReadHandoff, disk: Disk, pat
   ];
 }
 
+/** A secret or a withheld word was taken out of it. To compare it would report a difference, and name what was hidden. */
+function isMasked(text: string): boolean {
+  return countRedactions(text) > 0 || text.includes(WITHHELD);
+}
+
 function listing(label: string, items: string[]): string[] {
   const more = items.length > MAX_NAMED ? `, and ${items.length - MAX_NAMED} more` : "";
   return items.length > 0 ? [`${label}: ${items.slice(0, MAX_NAMED).join(", ")}${more}.`] : [];
@@ -68,7 +74,7 @@ function isSameCommit(origin: Origin, now: Status): boolean {
 
 function placeLines(origin: Origin, now: Status, directory: string): string[] {
   const differs = (label: string, then: string, current: string): string[] =>
-    then === current ? [] : [`${label}: was ${then}, is now ${current}.`];
+    then === current || isMasked(then) ? [] : [`${label}: was ${then}, is now ${current}.`];
   const moved = differs("Directory", origin.directory ?? directory, directory);
   if (!origin.inGit) return moved;
   if (now.unavailable === "not a repository")

@@ -4,6 +4,7 @@ import type { FileState } from "../../document/sections/files.ts";
 import type { OtherTree, Repository } from "../../document/sections/repository.ts";
 import { isInside } from "../../text/paths.ts";
 import { countRedactions } from "../../text/redact.ts";
+import { WITHHELD } from "../../text/withheld-words.ts";
 import type { SessionFacts } from "../collect-facts.ts";
 import type { Disk, WorkTree } from "../disk.ts";
 import type { Correction } from "../files/file-tracker.ts";
@@ -87,7 +88,9 @@ const MAX_OTHER_TREES = 8;
 
 /** The session's own work tree first, then each other one in which it changed a file or ran a command. */
 function filesByTree({ workspace, paths }: SessionFacts, disk: Disk): Map<WorkTree, Map<string, FileState>> {
-  const states = workspace.tracker.states().filter(([path]) => !path.includes("[") || countRedactions(path) === 0);
+  const states = workspace.tracker
+    .states()
+    .filter(([path]) => !path.includes("[") || (countRedactions(path) === 0 && !path.includes(WITHHELD)));
   const others = disk
     .treesAround([...new Set(changedIn(states).reverse().map(posix.dirname)), ...workspace.history.folders.keys()])
     .filter(({ top, isLinked }) => isLinked || !paths.isScratch(top));
