@@ -1,0 +1,27 @@
+// The host that every plugin starts from: a session that is read from its agent's log, with its state in the store.
+import { statSync } from "node:fs";
+import { AGENT_TABLE, type Agent } from "../agents/agents.ts";
+import { readLog } from "../agents/read.ts";
+import type { SessionRecord } from "../core/record/record.ts";
+import { Store } from "../store/store.ts";
+import { attempt } from "../system/files.ts";
+import type { Host } from "./host.ts";
+import { readSettingsFile } from "./settings.ts";
+import { StoredSession } from "./stored-session.ts";
+
+export interface LoggedSession extends Pick<Host, "cwd" | "commandName" | "newSessionCommand" | "notify"> {
+  agent: Agent;
+  id: string;
+  /** Without it, or before the agent has written it, the session is empty. */
+  logPath?: string;
+}
+
+/** Reads the log once. Add what the agent can do, such as a writer or a clipboard, with `...`. */
+export async function logHost({ agent, id, logPath, ...host }: LoggedSession): Promise<Host> {
+  const store = new Store((text) => host.notify(text, "warning"));
+  const source = { agent, agentName: AGENT_TABLE[agent].label, id, directory: host.cwd };
+  const empty: SessionRecord = { source, steps: [], pins: [], earlierHandoffs: [], problems: [] };
+  const log = logPath && attempt(() => statSync(logPath).size) ? await readLog(logPath) : empty;
+  const session = new StoredSession(store, { ...log, source: { ...log.source, id } });
+  return { ...host, store, session, settings: readSettingsFile };
+}
