@@ -3,8 +3,8 @@ import { VERBS } from "../lib/app/verbs.ts";
 import type { Runtime } from "../lib/hosts/pi/runtime.ts";
 import {
   askForNewerPi,
+  completeCommand,
   completeOptions,
-  completeVerbs,
   DESCRIPTIONS,
   FLAGS,
   isTooOld,
@@ -36,7 +36,7 @@ function register(pi: ExtensionAPI): void {
   for (const { name, does, makes } of VERBS.toSorted((a, b) => Number(b.name === "copy") - Number(a.name === "copy"))) {
     pi.registerCommand(name ? `handoff:${name}` : "handoff", {
       description: name ? does : DESCRIPTIONS.handoff,
-      getArgumentCompletions: name ? makes && completeOptions : completeVerbs,
+      getArgumentCompletions: name ? makes && completeOptions : completeCommand,
       handler: async (args, ctx) => (await wake(ctx)).command(name ? `${name} ${args}` : args, ctx),
     });
   }
@@ -59,6 +59,8 @@ function register(pi: ExtensionAPI): void {
     const awake = await (runtime ?? (ctx.hasUI || LOOKS_LIKE_OURS.test(event.text) ? wake(ctx) : undefined));
     return (await awake?.takesInput(event)) ? { action: "handled" } : undefined;
   });
+  pi.on("session_before_compact", async (event, ctx) => (await wake(ctx)).beforeCompaction(event));
+  pi.on("session_compact", async (event, ctx) => (await wake(ctx)).afterCompaction(event));
   pi.on("before_agent_start", async (event, ctx) => {
     const prompt = event.messageType === "user" ? event.prompt : undefined;
     // A sub-agent's or a script's run pays for loading only if a handoff may be in it.
@@ -72,6 +74,7 @@ function mayHoldHandoff(content: unknown): boolean {
 }
 
 function mayBringHandoff(entry: SessionEntry): boolean {
+  if (entry.type === "compaction") return true;
   if (entry.type === "custom_message") return mayHoldHandoff(entry.content);
   return entry.type === "message" && entry.message?.role === "user" && mayHoldHandoff(entry.message.content);
 }

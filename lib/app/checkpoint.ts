@@ -1,6 +1,6 @@
 // Gives the handoff that a request asks for: a stored one if it is up to date, or else a new one from the pipeline.
 import { setTimeout as sleep } from "node:timers/promises";
-import { withPins } from "../core/ledger/late-pins.ts";
+import { itemsWithPins, withPins } from "../core/ledger/late-pins.ts";
 import { buildHandoff, type HandoffResult } from "../core/pipeline/build-handoff.ts";
 import { refreshHandoff } from "../core/pipeline/refresh.ts";
 import { sessionScrubber } from "../core/record/texts.ts";
@@ -9,7 +9,7 @@ import { countRedactions } from "../core/text/redact.ts";
 import { plural } from "../core/text/text.ts";
 import { openDisk } from "../system/disk.ts";
 import { aside } from "./dialogs.ts";
-import type { Checkpoint, CommandRequest, Host, Kept, RunningRequest, WrittenStory } from "./host.ts";
+import type { Checkpoint, CommandRequest, Host, Kept, PinChange, RunningRequest, WrittenStory } from "./host.ts";
 import { describeCheckpoint, lastHandoff, netPins, reusableFor, upToDate } from "./reuse.ts";
 
 const LOCK_POLL_MS = 50;
@@ -44,9 +44,20 @@ export async function getHandoff(host: Host, typed: CommandRequest): Promise<Mad
     const made = reusable ? await reuse(host, request, reusable) : await create(host, request);
     signal.throwIfAborted();
     for (const warning of made.warnings) host.notify(warning, "warning");
+    const late = latePins(host, made.checkpoint);
+    const data = made.built?.data ?? host.store.byId(made.checkpoint.id ?? "");
+    const keep = (checkpoint: Checkpoint): MadeHandoff => {
+      // The store gets the text as it is delivered.
+      const current = data && { ...data, text: checkpoint.text, items: itemsWithPins(data.items, late) };
+      return { ...made, checkpoint, kept: host.session.keep(checkpoint, current, request) };
+    };
     // It is kept before the editor opens, so that no way of leaving the editor loses what was paid for.
-    const draft = keep(host, request, made, withCurrentPins(host, made.checkpoint));
-    return request.review ? keep(host, request, made, await review(host, request, draft.checkpoint)) : draft;
+    const draft = keep({
+      ...made.checkpoint,
+      pins: netPins(host.session.pins()),
+      text: withPins(made.checkpoint.text, late),
+    });
+    return request.review ? keep(await review(host, request, draft.checkpoint)) : draft;
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {
@@ -79,6 +90,7 @@ async function create(host: Host, request: RunningRequest): Promise<Unkept> {
     record,
     disk: openDisk(record.source, host.cwd),
     lookup: host.store,
+    isStored: session.isSaved?.() ?? true,
     goal: request.text,
     brief: request.brief === true,
     async writeStory(input) {
@@ -129,20 +141,12 @@ async function reuse({ session, cwd }: Host, { last }: RunningRequest, stored: C
   return { checkpoint, summary: `${describeSize(checkpoint)}; ${what} reused, no request${which}`, warnings: [] };
 }
 
-/** The stored data gets the text as it is delivered. */
-function keep({ session, store }: Host, request: CommandRequest, made: Unkept, checkpoint: Checkpoint): MadeHandoff {
-  const data = made.built?.data ?? store.byId(checkpoint.id ?? "");
-  const kept = session.keep(checkpoint, data && { ...data, text: checkpoint.text }, request);
-  return { ...made, checkpoint, kept };
-}
-
-/** Applies the pin commands that came while the story was written, or since. */
-function withCurrentPins({ session }: Host, checkpoint: Checkpoint): Checkpoint {
+/** The pin commands that came while the story was written, or since. */
+function latePins({ session }: Host, checkpoint: Checkpoint): PinChange[] {
   const lastOfEach = new Map(session.pins(checkpoint).map((change) => [change.rule, change]));
-  const late = [...lastOfEach.values()].filter(
+  return [...lastOfEach.values()].filter(
     ({ action, rule }) => action === "unpin" || !checkpoint.pins.includes(`pin ${rule}`),
   );
-  return { ...checkpoint, pins: netPins(session.pins()), text: withPins(checkpoint.text, late) };
 }
 
 async function review(host: Host, request: RunningRequest, draft: Checkpoint): Promise<Checkpoint> {

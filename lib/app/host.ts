@@ -36,6 +36,8 @@ export interface Host {
   readonly automation?: Automation;
   /** Logs of this host that are outside its usual folders, such as those of Pi's `--session-dir`. */
   otherLogs?(): string[];
+  /** One of those, or any other log that only the host knows the place of, by its session's id. */
+  findLog?(sessionId: string): string | undefined;
   /** What the host wants to have again when this handoff is reused. It becomes the checkpoint's `extra`. */
   extraToKeep?(built: HandoffResult): unknown;
 }
@@ -55,6 +57,8 @@ export interface Result {
 /** One session, and what we keep for it. Pi keeps that in its session entries; other hosts use `StoredSession`. */
 export interface SessionStore {
   source(): Source;
+  /** False for a session that the user wants no trace of: its handoffs stay out of the store. */
+  isSaved?(): boolean;
   /** A name that the user gave it, where the host can tell that from a generated one. */
   usersName?(): string | undefined;
   /** The conversation, with its pins and earlier handoffs. */

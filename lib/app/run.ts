@@ -19,6 +19,8 @@ const HANDLERS: Record<string, () => Promise<Handler>> = {
   decline: async () => (await import("./notes.ts")).decline,
   pin: async () => (await import("./commands/ledger.ts")).pin,
   unpin: async () => (await import("./commands/ledger.ts")).unpin,
+  ledger: async () => (await import("./commands/ledger.ts")).ledger,
+  recall: async () => (await import("./commands/ledger.ts")).recall,
   show: async () => (await import("./commands/status.ts")).show,
   status: async () => (await import("./commands/status.ts")).status,
   auto: async () => (await import("./commands/status.ts")).auto,

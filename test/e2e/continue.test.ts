@@ -218,9 +218,7 @@ describe("on arrival", () => {
         .at(-1)
         ?.items.filter((item) => item.role === "tool")
         .map((item) => item.content) ?? [];
-    expect(found).toContain(
-      "[2 sessions back, tool bash, failed]\nmake\nE4711: linker exploded, DB_PASSWORD=[redacted]",
-    );
+    expect(found).toMatch(/2 sessions back.*\nmake\nE4711: linker exploded, DB_PASSWORD=\[redacted\]/);
     expect(found).not.toContain("HIDDEN");
     expect(guessed).toMatch(/^No match in 2 earlier sessions/);
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, globSync, readdirSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { Rpc, sandbox, smallSession, until } from "../support/e2e.ts";
@@ -6,10 +6,8 @@ import type { Json } from "../support/rpc.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 
 const saved = (box: Sandbox) => readdirSync(join(box.project, "docs/handoffs")).map((name) => `docs/handoffs/${name}`);
-const notes = (box: Sandbox) =>
-  readdirSync(join(box.agentDir, "handoff/notes"), { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".json"))
-    .map((name) => join(box.agentDir, "handoff/notes", name));
+const storeOf = (box: Sandbox) => join(box.home, ".local/state/handnote");
+const notes = (box: Sandbox) => globSync(join(storeOf(box), "**/notes/*/*.json"));
 
 describe("/handoff save", () => {
   it("writes a new file each time under the project's root, and commits nothing", async () => {
@@ -37,9 +35,11 @@ describe("/handoff save", () => {
   it("says what stops the write, and keeps the handoff", async () => {
     const box = await sandbox();
     box.file("docs", "a file");
-    box.file(`${box.agentDir}/handoff`, "a file");
+    box.file(storeOf(box), "a file");
     const pi = new Rpc(box, ...box.session(smallSession()));
-    expect(await pi.command("/handoff save")).toMatch(/Could not write.*a file is in the way.*\/handoff show/);
+    expect(await pi.command("/handoff save")).toMatch(
+      /handoff was not stored.*\nCould not write the handoff.*a file is in the way.*\/handoff show/,
+    );
     expect(await pi.command("/handoff park")).toMatch(/Could not park.*\/handoff show/);
     expect(await pi.handoff()).toContain("Write the exporter");
   });
@@ -91,7 +91,8 @@ describe("/handoff resume", () => {
     const [flag, file] = box.session(smallSession());
     const pi = new Rpc(box, flag, file);
     const causes = {
-      "": "no saved handoff",
+      "": "no earlier session, saved handoff or parked note",
+      "12ab34": "No handoff, session or file is named",
       "gone.md": "no such file",
       "big.md": "over 1 MB",
       "wide.md": "UTF-8",
@@ -147,32 +148,28 @@ describe("/handoff park", () => {
     expect(await winner?.handoff()).toContain("### Changed\n\n- `src/parser.ts`");
   });
 
-  it("says when it replaces a note, and the picker offers all, newest first", async () => {
+  it("keeps the first note when a second is parked, and offers each by its goal", async () => {
     const box = await sandbox();
     const pi = new Rpc(box, ...box.session(smallSession()));
     await pi.command("/handoff park OLDER");
-    await pi.command("/handoff save");
-    expect(await pi.command("/handoff park NEWER")).toContain("replaced an earlier note");
-    await pi.send("new_session");
-    await pi.turn("go");
-    expect(box.model.turns[0]?.text.match(/OLDER|NEWER/g)).toEqual(["NEWER"]);
-
-    pi.onDialog = ({ options }) => options.at(-1);
+    expect(await pi.command("/handoff park NEWER")).toContain("still waits");
+    for (const goal of ["NEWER", "OLDER"]) {
+      await pi.send("new_session");
+      await pi.said(new RegExp(`A handoff is waiting in this directory: "${goal}"`));
+      await pi.turn("go");
+      expect(new Set(box.model.turns.at(-1)?.text.match(/OLDER|NEWER/g))).toEqual(new Set([goal]));
+    }
     await pi.command("/handoff resume");
-    expect(pi.ui("select")[0].options.join("\n")).toMatch(
-      /^1\. NEWER .*used note\n2\. Add CSV .*file\n3\. OLDER .*replaced note$/,
-    );
-    expect((await until(() => box.model.turns[1])).text).toContain("OLDER");
+    expect(pi.ui("select")[0].options.join("\n")).toMatch(/NEWER .*continued\n.*OLDER .*continued/);
   });
 
   it.for([
-    ["expired", (note: string) => JSON.stringify({ ...JSON.parse(note), createdAt: Date.now() - 61 * 60_000 })],
-    ["damaged", (note: string) => note.slice(0, 40)],
+    ["expired", (note: string) => renameSync(note, join(dirname(note), `${Date.now() - 61 * 60_000}-ab.waiting.json`))],
+    ["damaged", (note: string, box: Sandbox) => box.file(note, box.read(note).slice(0, 40))],
   ] as const)("does not use a note that is %s, and says so", async ([word, spoil]) => {
     const box = await sandbox();
     await box.print("/handoff park", ...box.session(smallSession()));
-    const [note = ""] = notes(box);
-    box.file(note, spoil(box.read(note)));
+    spoil(notes(box)[0] ?? "", box);
     const pi = new Rpc(box);
     await pi.turn("go");
     expect([gotNote(box), pi.notices.at(-1)]).toEqual([[false], expect.stringContaining(word)]);

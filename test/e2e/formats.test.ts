@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parseEntry } from "../../lib/agents/pi/entries.ts";
+import { sha256 } from "../../lib/system/files.ts";
 import { entriesOf, Rpc, sandbox, smallSession, until } from "../support/e2e.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 
@@ -50,9 +51,8 @@ it("starts a chain's plan from the requests in a version 1 arrival", async () =>
 
 it("resumes a version 1 file by its receipt, and a version 1 parked note", async () => {
   const box = await sandbox();
-  await box.print("/handoff park --no-model", ...box.session(smallSession()));
-  const notes = join(box.agentDir, "handoff/notes");
-  box.file(join(notes, readdirSync(notes)[0] ?? "", "1000-ab.used.json"), fixture(box, "parked-note.json"));
+  const notes = join(box.agentDir, "handoff/notes", sha256(box.project).slice(0, 24));
+  box.file(join(notes, "1000-ab.used.json"), fixture(box, "parked-note.json"));
   box.file(join(box.agentDir, "handoff/saved.jsonl"), fixture(box, "saved.jsonl"));
   box.file("handoff.md", fixture(box, "handoff.md"));
 

@@ -104,7 +104,7 @@ describe("/handoff from", () => {
     claudeLog(box);
     const pi = new Rpc(box);
     expect(await pi.command("/handoff from claude --review")).toMatch(/draft is kept.*\/handoff resume/);
-    pi.onDialog = ({ options }) => options.find((option: string) => option.endsWith("draft"));
+    pi.onDialog = ({ options }) => options[0];
     await pi.command("/handoff resume");
     expect((await until(() => box.model.turns[0])).text).toContain("Write the exporter");
     expect(box.model.handoffs).toHaveLength(1);

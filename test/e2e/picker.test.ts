@@ -46,25 +46,24 @@ describe("/handoff resume", () => {
     const pi = new Rpc(box);
     expect(await pi.command("/handoff show")).toMatch(/no handoff yet.*\/handoff resume/);
     expect(await listed(pi)).toEqual([
-      "1. Inner work · AGE · main · parked",
-      "2. Tree work · AGE · docs/v3 · file",
-      "3. Main work · AGE · main · copy · work went on",
+      "1. Inner work · Pi · main · AGE · open",
+      "2. Tree work · Pi · docs/v3 · AGE · open",
+      "3. Main work · Pi · main · AGE · open",
     ]);
   });
 
-  it("keeps the name and the link, and says that work went on", async () => {
+  it("keeps the name and the link, and makes a new handoff where work went on", async () => {
     const box = await sandbox();
     const [flag, file] = box.session(smallSession());
     const first = new Rpc(box, flag, file);
     await first.command("/handoff:copy");
     await first.send("set_session_name", { name: "My export" });
     await first.turn("more");
-    await first.send("clone");
 
     const [, otherFile] = box.session(smallSession());
     const pi = new Rpc(box, flag, otherFile);
     pi.onDialog = ({ options }) => options[0];
-    expect(await pi.command("/handoff resume --model other")).toMatch(/work went on[\s\S]*Resumed from the handoff/);
+    expect(await pi.command("/handoff resume --model other")).toMatch(/Took over the Pi session .* by mock\/other/);
     await until(() => pi.settled);
     expect(pi.ui("select")[0].options).toHaveLength(1);
     expect([await nameOf(pi), box.model.turns.at(-1)?.body.model]).toEqual(["My export", "other"]);
@@ -72,7 +71,7 @@ describe("/handoff resume", () => {
     expect(await pi.stored("handoff-arrival")).toMatchObject([{ from: entriesOf(file)[0].id }]);
     expect(box.read(otherFile)).not.toContain("handoff-link");
     pi.onDialog = () => undefined;
-    expect((await listed(pi))[0]).toMatch(/copy · continued since$/);
+    expect(await listed(pi)).toContainEqual(expect.stringMatching(/continued$/));
   });
 
   it("filters as the user types, and previews the selected handoff", async (context) => {
@@ -85,7 +84,7 @@ describe("/handoff resume", () => {
     await pi.submit("/handoff resume");
     expect(await pi.shows(/1 of 2.*→ Ship it.*Réparer/)).not.toContain("GRINDER");
     await pi.type("CAFE rep");
-    expect(await pi.shows(/1 of 1.*→ Réparer le café.*GRINDER/)).not.toContain("Ship it");
+    expect(await pi.shows(/1 of 1.*→ Réparer le café.*Last request: .*GRINDER/)).not.toMatch(/1 of 1.*Ship it/);
     await pi.press("Enter");
     expect((await until(() => box.model.turns[0])).text).toContain("GRINDER");
   });

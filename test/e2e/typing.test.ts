@@ -79,10 +79,11 @@ describe("/handoff save <file>", () => {
     const args = box.session(smallSession());
     const killer = box.file(
       join(box.root, "kill-at-link.cjs"),
-      `require("node:fs/promises").link = () => process.kill(process.pid, "SIGKILL");
+      `const fs = require("node:fs"), link = fs.linkSync;
+       fs.linkSync = (from, to) => to.endsWith(".md") ? process.kill(process.pid, "SIGKILL") : link(from, to);
        require("node:module").syncBuiltinESMExports();`,
     );
-    const staging = join(box.agentDir, "handoff/staging");
+    const staging = join(box.home, ".local/state/handnote/v1/tmp");
     box.env.NODE_OPTIONS = `--require ${killer}`;
     await box.print("/handoff save NEXT.md", ...args);
     expect([readdirSync(box.project), readdirSync(staging).length]).toEqual([[], 1]);
@@ -111,7 +112,7 @@ describe("a parked note", () => {
     await pi.turn("what is a monad?");
     expect(box.model.turns[0]?.text).not.toContain("Write the exporter");
     await pi.command("/handoff resume");
-    expect(pi.ui("select")[0].options).toEqual([expect.stringContaining("declined note")]);
+    expect(pi.ui("select")[0].options).toEqual([expect.stringContaining("Add CSV export")]);
   });
 
   it("is used in the TUI only after a yes, and waits for another session after a no", async (context) => {

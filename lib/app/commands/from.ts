@@ -18,7 +18,7 @@ import { type CommandName, slashCommand } from "../verbs.ts";
 import { leave, nextSession } from "./deliver.ts";
 
 const MAX_LOGS = 100;
-const AGENT_FIRST = /^(claude[ _-]code|codex[ _-]cli|\S+?)[:,]?(?:\s+|$)/i;
+const AGENT_FIRST = [/^(\S+ (?:code|cli))[:,]?(?:\s+|$)/i, /^(\S+?)[:,]?(?:\s+|$)/];
 const QUOTED_FIRST = /^(@?(?:"[^"]+"|'[^']+'|“[^”]+”))(?:\s+|$)/;
 /** A path that says so by its start may have spaces in it. */
 const LOG_FIRST = /^(@?(?:[~./\\]|[a-z]:).*?\.jsonl|(?:\\ |\S)+\.jsonl)(?:\s+|$)/i;
@@ -63,7 +63,7 @@ export function splitSource(
     const [taken = "", source = ""] = pattern.exec(typed) ?? [];
     return { source, goal: unquote(typed.slice(taken.length)) };
   };
-  const asAgent = [QUOTED_FIRST, AGENT_FIRST].map(taking).find(({ source }) => agentNamed(unquote(source)));
+  const asAgent = [QUOTED_FIRST, ...AGENT_FIRST].map(taking).find(({ source }) => agentNamed(unquote(source)));
   if (asAgent) return asAgent;
 
   const { source, goal } = [QUOTED_FIRST, LOG_FIRST, WORD_FIRST].map(taking).find(({ source }) => source) ?? {

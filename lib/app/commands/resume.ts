@@ -1,8 +1,10 @@
 // `resume`: starts a session from earlier work, which the user picks from the list or names.
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { findLog } from "../../agents/find.ts";
+import { findLog, findSession } from "../../agents/find.ts";
 import { scanHandoffs } from "../../agents/pi/handoffs.ts";
+import { locationOf } from "../../agents/read.ts";
 import { glanceAt } from "../../core/document/glance.ts";
 import { handoffIdIn, locateHandoff } from "../../core/document/locate.ts";
 import { ago } from "../../core/text/duration.ts";
@@ -32,7 +34,7 @@ const ID = /^(?=.*\d)[\w-]{4,}$|^[a-f]{4,}$/i;
 /** `request.text` holds the ids and files. A host that has them apart gives `names`, and then the text is a goal. */
 export async function resume(host: Host, typed: CommandRequest, names?: string[]): Promise<Result> {
   const request = names ? typed : { ...typed, text: "" };
-  const wanted = names ?? (await splitNames(host, typed.text));
+  const wanted = [...new Set(names ?? (await splitNames(host, typed.text)))];
   const chosen =
     wanted.length > 0
       ? await Promise.all(wanted.map((name) => named(host, name)))
@@ -42,7 +44,9 @@ export async function resume(host: Host, typed: CommandRequest, names?: string[]
   const result = await leave(host, request, async () => {
     const sessions: NextSession[] = [];
     for (const each of chosen) sessions.push(await sessionFrom(host, each, request));
-    return sessions[0] as NextSession;
+    const [first] = sessions;
+    const isReshaped = chosen[0]?.handoff && (request.text || request.brief);
+    return first && sessions.length === 1 && !isReshaped ? first : merged(host, sessions, request);
   });
   for (const { handoff } of chosen) {
     const note = handoff?.note;
@@ -76,7 +80,7 @@ async function picked(host: Host): Promise<Chosen> {
   });
   const { handoff, session } = work;
   // A handoff that its session has left behind is made again, unless the user has parked or edited this very text.
-  const isBehind = handoff?.wentOn && session?.logPath && existsSync(session.logPath.replace(/#[^\\/]*$/, ""));
+  const isBehind = handoff?.wentOn && session?.logPath && existsSync(locationOf(session.logPath).file);
   const isWanted = (handoff?.note && isWaiting(handoff.note)) || (handoff?.file && !isAsWritten(host, handoff));
   const isContinued = work.state === "continued";
   return { ...work, isContinued, goal: handoff?.goal, handoff: isBehind && !isWanted ? undefined : handoff };
@@ -104,7 +108,7 @@ async function named(host: Host, typed: string): Promise<Chosen> {
   const { cwd, store, commandName } = host;
   const [name = ""] = pathSpellings(typed);
   const file = (await fileNamed(host, typed)) ?? (ID.test(name) ? undefined : resolve(cwd, name));
-  if (file && !/\.jsonl$/i.test(file)) {
+  if (file && !/\.jsonl?$/i.test(file)) {
     const text = printable(await readSaved(file)).trim();
     return withSession(host, { text, file, id: handoffIdIn(text), createdAt: (await savedAt(file))?.createdAt ?? 0 });
   }
@@ -124,7 +128,7 @@ async function named(host: Host, typed: string): Promise<Chosen> {
 async function withSession(host: Host, handoff: Omit<WorkHandoff, "wentOn">): Promise<Chosen> {
   const { sessionId, identity } = glanceAt(handoff.text);
   const data = host.store.byId(handoff.id ?? "");
-  const session = await findSession(host, data?.session.id ?? sessionId, data?.session.logPath);
+  const session = await sessionWithId(host, data?.session.id ?? sessionId, data?.session.logPath);
   const inPi = session?.agent === "pi" ? attempt(() => scanHandoffs(session.logPath ?? "", () => true)) : undefined;
   const entry = inPi?.checkpoints.find(({ versions }) =>
     versions.some(({ text }) => glanceAt(text).identity === identity),
@@ -140,12 +144,12 @@ async function withSession(host: Host, handoff: Omit<WorkHandoff, "wentOn">): Pr
   };
 }
 
-async function findSession(host: Host, id: string = "", knownLog?: string): Promise<WorkSession | undefined> {
+async function sessionWithId(host: Host, id: string = "", knownLog?: string): Promise<WorkSession | undefined> {
   const own = host.session.source();
-  // The id comes from a file that anyone may have written, and `findLog` would also take a path.
-  if (!/^[\w-]+$/.test(id)) return undefined;
-  const nearby = id === own.id ? own.logPath : host.otherLogs?.().find((path) => path.includes(id));
-  const log = await findLog(knownLog ?? nearby ?? id, host.cwd).catch(() => undefined);
+  if (!id) return undefined;
+  const nearby = id === own.id ? own.logPath : host.findLog?.(id);
+  const path = knownLog ?? nearby;
+  const log = (path && (await findLog(path, host.cwd).catch(() => undefined))) || (await findSession(id, host.cwd));
   return log?.id === id ? { ...log, logPath: log.path, lastMessageAt: log.modified } : undefined;
 }
 
@@ -157,6 +161,40 @@ async function sessionFrom(host: Host, chosen: Chosen, request: CommandRequest):
     return (await load(() => import("./deliver.ts"))).continuation(host, fresh);
   const whose = `${agentLabel(session?.agent)} session "${title}" (${ago(time)})`;
   return (await load(() => import("./from.ts"))).takeOver(host, session?.logPath ?? "", whose, fresh);
+}
+
+/** One handoff from several, or from one with a new goal or form. */
+async function merged(host: Host, parts: NextSession[], { text: goal, brief }: CommandRequest): Promise<NextSession> {
+  const { cwd, store, session } = host;
+  const texts = [...new Set(parts.map(({ text }) => text))];
+  if (!texts.every(locateHandoff))
+    throw new UserFacingError(
+      "One of those files is not a handoff of pi-handnote's, so it cannot be merged or given a goal. Resume it alone, as it is.",
+    );
+  const { mergeHandoffs } = await load(() => import("../../core/pipeline/session-ledger.ts"));
+  const { openDisk } = await load(() => import("../../system/disk.ts"));
+  const { agent, agentName } = session.source();
+  const source = { agent, agentName, id: randomUUID(), directory: cwd };
+  const { text, data, warnings } = await mergeHandoffs({
+    texts,
+    source,
+    disk: openDisk(source, cwd),
+    lookup: store,
+    goal,
+    ...{ brief },
+  });
+  const readFirst = parts.find((part) => part.readFirst)?.readFirst;
+  // What is in the store passes for the user's own, so text that they have yet to read stays out.
+  if (session.isSaved?.() !== false && !(readFirst && host.dialogs)) store.save(data);
+  return {
+    text,
+    goal,
+    readFirst,
+    from: parts.at(-1)?.from,
+    model: parts.findLast(({ model }) => model)?.model,
+    warnings: [...new Set([...parts.flatMap((part) => part.warnings), ...warnings])],
+    notice: texts.length > 1 ? `Resumed from ${texts.length} handoffs, merged into one.` : (parts[0]?.notice ?? ""),
+  };
 }
 
 /** A file that may be a stranger's is not started unread, and says nothing about our sessions. */

@@ -48,6 +48,7 @@ export function piHost(
       await openSuccessor(session, await commandContext(), successorFor(session, next, entriesAtStart));
     },
     automation,
+    findLog: (id) => session.findLog(id),
     otherLogs() {
       const folder = ctx.sessionManager.getSessionDir();
       const logs = namesIn(folder).flatMap((name) => (name.endsWith(".jsonl") ? join(folder, name) : []));

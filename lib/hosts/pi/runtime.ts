@@ -1,8 +1,16 @@
 import { randomUUID } from "node:crypto";
-import type { BeforeAgentStartEventResult, ExtensionCommandContext, InputEvent } from "@earendil-works/pi-coding-agent";
+import type {
+  BeforeAgentStartEventResult,
+  CompactionResult,
+  ExtensionCommandContext,
+  InputEvent,
+  SessionBeforeCompactEvent,
+  SessionCompactEvent,
+} from "@earendil-works/pi-coding-agent";
 import { arrivalEntry } from "../../agents/pi/entries.ts";
 import { auto } from "../../app/commands/status.ts";
 import type { Automation } from "../../app/host.ts";
+import { load } from "../../app/load.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { registerAgentTool } from "./auto/agent-tool.ts";
 import { ChainDriver } from "./auto/chain-driver.ts";
@@ -108,6 +116,17 @@ export class Runtime {
 
   beforeRun(prompt: string | undefined): Promise<BeforeAgentStartEventResult | undefined> {
     return receive(this.session, this.host, prompt);
+  }
+
+  async beforeCompaction(event: SessionBeforeCompactEvent): Promise<{ compaction: CompactionResult } | undefined> {
+    // A chain that is about to move the work cancels the compaction.
+    if (this.session.settings().onCompact !== "replace" || this.chain.isMoving()) return undefined;
+    return (await load(() => import("./auto/compaction.ts"))).beforeCompaction(this.session, this.host, event);
+  }
+
+  async afterCompaction(event: SessionCompactEvent): Promise<void> {
+    if (this.session.settings().onCompact === "off") return;
+    (await load(() => import("./auto/compaction.ts"))).afterCompaction(this.session, this.host, event);
   }
 
   close(): void {

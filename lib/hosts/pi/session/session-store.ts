@@ -30,6 +30,10 @@ export class PiSessionStore implements SessionStore {
     return this.session.source();
   }
 
+  isSaved(): boolean {
+    return this.session.isSaved();
+  }
+
   usersName(): string | undefined {
     return usersName(this.session);
   }

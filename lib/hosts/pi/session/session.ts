@@ -1,5 +1,8 @@
+import { dirname } from "node:path";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { arrivalEntry, type EntryData, type EntryType, entry } from "../../../agents/pi/entries.ts";
+import { withLostStart } from "../../../agents/pi/log.ts";
 import { withoutWithheld } from "../../../agents/pi/withheld.ts";
 import type { CommandRequest, ContextUsage, Level, Result } from "../../../app/host.ts";
 import { describeFailure } from "../../../app/run.ts";
@@ -8,6 +11,7 @@ import type { Source } from "../../../core/record/record.ts";
 import { UserFacingError } from "../../../core/text/errors.ts";
 import { scrubByShape } from "../../../core/text/redact.ts";
 import { printable } from "../../../core/text/text.ts";
+import { attempt } from "../../../system/files.ts";
 import { writeStdout } from "../../../system/stdout.ts";
 import { DESCRIPTIONS } from "../startup/commands.ts";
 import type { RequestWatch } from "../startup/last-request.ts";
@@ -61,7 +65,18 @@ export class Session {
   /** Without what another extension keeps from the provider. */
   branch(): SessionEntry[] {
     const { sessionManager } = this.ctx;
-    return withoutWithheld(sessionManager.getBranch(), sessionManager.getEntries());
+    const entries = sessionManager.getEntries();
+    return withoutWithheld(withLostStart(sessionManager.getBranch(), entries) as SessionEntry[], entries);
+  }
+
+  /** The log of a session that may lie outside the usual folders: beside this one, beside its parent, or as we noted it. */
+  findLog(id: string): string | undefined {
+    const { cwd, sessionManager } = this.ctx;
+    const arrival = arrivalEntry(sessionManager.getEntries());
+    if (arrival?.from === id && arrival.log) return arrival.log;
+    const parent = sessionManager.getHeader()?.parentSession;
+    const inFolder = (folder?: string): string | undefined => attempt(() => SessionManager.findById(cwd, id, folder));
+    return inFolder(sessionManager.getSessionDir() || undefined) ?? (parent ? inFolder(dirname(parent)) : undefined);
   }
 
   source(): Source {

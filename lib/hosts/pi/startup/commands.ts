@@ -1,6 +1,7 @@
 // What Pi needs to know of our commands when it starts: flags, completions, and whether it is new enough.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { load } from "../../../app/load.ts";
 import { OPTIONS, VERBS } from "../../../app/verbs.ts";
 
 export const FLAGS = [
@@ -17,13 +18,11 @@ export const FLAGS = [
 ] as const;
 
 export const DESCRIPTIONS = {
-  handoff: "Save a handoff checkpoint; or continue, save, park, resume, from, status, pin, auto",
+  handoff: "Save a handoff checkpoint; or continue, save, park, resume, from, status, pin, ledger, auto",
 };
 
 /** Our command in a spelling that Pi does not know, and would send to the model. A path is not one. */
 export const LOOKS_LIKE_OURS = /^\s*\/hand-?offs?(?:[:：_-](?![^\s/]*[/.]\w)|(?=\s|$))/i;
-
-const ARGUMENTS: Record<string, string[]> = { auto: ["on", "off"], from: ["claude", "codex", "pi"] };
 
 function matching(items: AutocompleteItem[], prefix: string): AutocompleteItem[] | null {
   const typed = prefix.toLowerCase();
@@ -42,9 +41,19 @@ export function completeOptions(prefix: string): AutocompleteItem[] | null {
   );
 }
 
-export function completeVerbs(prefix: string): AutocompleteItem[] | null {
+/** The table of agents loads only when it is needed. */
+export async function completeCommand(prefix: string): Promise<AutocompleteItem[] | null> {
+  const table = /^from /i.test(prefix) ? (await load(() => import("../../../agents/agents.ts"))).AGENT_TABLE : {};
+  return completeVerbs(
+    prefix,
+    Object.values<{ name: string }>(table).map(({ name }) => name),
+  );
+}
+
+export function completeVerbs(prefix: string, agents: string[] = []): AutocompleteItem[] | null {
   const verb = VERBS.find(({ name }) => prefix.toLowerCase().startsWith(name ? `${name} ` : "-"));
-  const words = ARGUMENTS[verb?.name ?? ""]?.map((label) => ({ value: `${verb?.name} ${label}`, label })) ?? [];
+  const choices: Record<string, string[]> = { auto: ["on", "off"], from: agents };
+  const words = choices[verb?.name ?? ""]?.map((label) => ({ value: `${verb?.name} ${label}`, label })) ?? [];
   if (verb) return matching(words, prefix) ?? (verb.makes ? completeOptions(prefix) : null);
   const verbs = VERBS.slice(1).map(({ name, does }) => ({ value: name, label: name, description: does }));
   return prefix === "" ? verbs : matching(verbs, prefix);

@@ -1,6 +1,6 @@
 // What happens when a handoff comes into a Pi session: pasted, as a parked note, or by a switch.
 
-import type { BeforeAgentStartEventResult } from "@earendil-works/pi-coding-agent";
+import type { BeforeAgentStartEventResult, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { ARRIVAL_MESSAGE, arrivedHandoff, isUserMessage, splitUserMessage } from "../../../agents/pi/branch.ts";
 import { arrivalEntry } from "../../../agents/pi/entries.ts";
@@ -8,12 +8,13 @@ import type { Host } from "../../../app/host.ts";
 import { load } from "../../../app/load.ts";
 import { announceNote, announceOpenWork, NOTE_INTRO, receiveNote } from "../../../app/notes.ts";
 import { handoffIdIn } from "../../../core/document/locate.ts";
+import { asFields } from "../../../core/text/fields.ts";
 import { clipEnd } from "../../../core/text/text.ts";
 import { keepTakingTurns } from "../model/take-turns.ts";
 import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
 import { nameAfterPaste } from "./names.ts";
-import { activateRecall } from "./recall-tool.ts";
+import { activateRecall } from "./recall.ts";
 
 /** Before a run: brings in a parked note, tells of drift, and turns on recall. `prompt` is what the user sent. */
 export async function receive(
@@ -26,8 +27,8 @@ export async function receive(
   const earlier = arrivedHandoff(branch);
   const note = prompt !== undefined && !pasted ? await noteFor(session, host) : undefined;
   const handoff = pasted ?? note ?? earlier;
+  if (handoff || branch.some(isKeptThroughCompaction)) activateRecall(session, host);
   if (!handoff) return undefined;
-  activateRecall(session);
   keepTakingTurns(session);
   if (pasted) nameAfterPaste(session, pasted);
   if (session.isSaved()) host.store.markContinued(handoffIdIn(handoff) ?? "", session.source());
@@ -37,21 +38,25 @@ export async function receive(
   const drift = isArriving ? await findDrift(host.cwd, handoff) : undefined;
   if (drift) showDrift(session, drift);
   else if (prompt !== undefined) hideDrift(session);
-  if (note)
-    return {
-      message: {
-        customType: ARRIVAL_MESSAGE,
-        content: [NOTE_INTRO, note, drift].filter(Boolean).join("\n\n"),
-        display: true,
-      },
-    };
-  return drift ? { message: { customType: "handoff-drift", content: drift, display: false } } : undefined;
+  return { message: messageFor(note, drift) };
+}
+
+function messageFor(note: string | undefined, drift: string | undefined): BeforeAgentStartEventResult["message"] {
+  const content = [NOTE_INTRO, note, drift].filter(Boolean).join("\n\n");
+  if (note) return { customType: ARRIVAL_MESSAGE, content, display: true };
+  return drift ? { customType: "handoff-drift", content: drift, display: false } : undefined;
 }
 
 /** A message that is queued into a run starts none, so `receive` would never see it. */
 export async function receiveQueued(session: Session, host: Host, text: string): Promise<void> {
   const message = splitUserMessage(text).handoff && (await receive(session, host, text))?.message;
   if (message) session.pi.sendMessage(message, { triggerTurn: false });
+}
+
+/** Our note after a compaction, or our handoff as its summary. */
+export function isKeptThroughCompaction(entry: SessionEntry): boolean {
+  if (entry.type === "compaction") return asFields(entry.details).handoff === true;
+  return entry.type === "custom_message" && entry.customType === "handoff-kept";
 }
 
 async function findDrift(cwd: string, handoff: string): Promise<string | undefined> {

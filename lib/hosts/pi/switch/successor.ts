@@ -1,8 +1,10 @@
 import { basename } from "node:path";
 import type { Api, ImageContent, Model } from "@earendil-works/pi-ai";
 import type { ExtensionCommandContext, SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
+import { findSession } from "../../../agents/find.ts";
 import { entersContext } from "../../../agents/pi/branch.ts";
 import { arrivalEntry, entry } from "../../../agents/pi/entries.ts";
+import { activeBranch, isPiHeader } from "../../../agents/pi/log.ts";
 import { imagesIn, readTranscript } from "../../../agents/pi/transcript.ts";
 import { requestRecord } from "../../../app/auto/next-part.ts";
 import type { ChainLink } from "../../../app/auto/stop-rules.ts";
@@ -14,6 +16,8 @@ import { unfinishedWithImages } from "../../../core/record/turns.ts";
 import { messageOf, UserFacingError } from "../../../core/text/errors.ts";
 import { asFields } from "../../../core/text/fields.ts";
 import { clipMiddle, oneLine, plural } from "../../../core/text/text.ts";
+import { attempt } from "../../../system/files.ts";
+import { jsonLines } from "../../../system/lines.ts";
 import { findModel } from "../model/models.ts";
 import type { Session } from "../session/session.ts";
 import { markPending, pendingNow } from "./messages.ts";
@@ -115,9 +119,15 @@ export async function openSuccessor(session: Session, ctx: ExtensionCommandConte
   }
 }
 
-async function permissionsForOtherWork(session: Session, successor: Successor): Promise<ToolPermissions> {
-  const { readEarlier } = await load(() => import("./earlier-sessions.ts"));
-  return narrowedBy((await readEarlier(session.ctx, successor, "pi"))?.branch ?? [], currentPermissions(session));
+/** The session that the work comes from may have had fewer tools than this one. Only Pi's logs tell. */
+async function permissionsForOtherWork(session: Session, { from, log }: Successor): Promise<ToolPermissions> {
+  const path = log ?? (from && (session.findLog(from) ?? (await findSession(from, session.ctx.cwd))?.path));
+  // Not through Pi, which would rewrite a file of an old format.
+  const branch = attempt(() => {
+    const [header = {}] = jsonLines(path ?? "", {});
+    return isPiHeader(header) ? activeBranch([...jsonLines(path ?? "", {})]) : [];
+  });
+  return narrowedBy(branch ?? [], currentPermissions(session));
 }
 
 /** Reads all that it needs of the old session now, since that is closed when the new one is set up. */
