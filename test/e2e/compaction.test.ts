@@ -57,7 +57,7 @@ it("makes the handoff the summary, and lets Pi compact when there is no story", 
   expect([count(box.model.turns[0], RULE), count(box.model.turns[0], NOTE)]).toEqual([1, 0]);
 
   const { stdout } = await box.print("/handoff:copy --no-model", flag, file);
-  expect(stdout.split("The parser is done.")).toHaveLength(2);
+  expect(stdout.split("Write the exporter")).toHaveLength(2);
   expect(stdout.split(RULE)).toHaveLength(2);
 
   expect((await pi.send("compact")).summary).toContain("PI-SUMMARY");

@@ -47,8 +47,8 @@ describe("/handoff resume", () => {
     expect(await pi.command("/handoff show")).toMatch(/no handoff yet.*\/handoff resume/);
     expect(await listed(pi)).toEqual([
       "1. Inner work · Pi · main · AGE · open",
-      "2. Tree work · Pi · docs/v3 · AGE · open",
-      "3. Main work · Pi · main · AGE · open",
+      "2. Main work · Pi · main · AGE · open",
+      "3. Tree work · Pi · docs/v3 · AGE · open",
     ]);
   });
 
