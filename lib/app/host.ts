@@ -203,6 +203,8 @@ export interface NextSession {
   warnings: string[];
   /** The user should read it before it starts: it is facts-only, or may be a stranger's. */
   readFirst?: {
+    /** Such as "It is facts-only". */
+    reason: string;
     /** In place of the other notice, for a host that puts the text into its editor. */
     notice: string;
     /** For a host that has no editor, and does not start it. */

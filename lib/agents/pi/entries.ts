@@ -1,5 +1,8 @@
 // Here and elsewhere in lib/, this form of zod: it loads in a quarter of the time.
+
 import { z } from "zod/v3";
+import { asFields, asText } from "../../core/text/fields.ts";
+import { entersContext } from "./branch.ts";
 import type { Entry } from "./log.ts";
 
 const version = z.literal(1);
@@ -105,4 +108,26 @@ export function arrivalEntry(entries: Entry[]): EntryData<"handoff-arrival"> | u
 /** The arguments for Pi's `appendEntry`, versioned and checked. */
 export function entry<T extends EntryType>(type: T, data: Omit<EntryData<T>, "version">): [T, EntryData<T>] {
   return [type, SCHEMAS[type].parse({ ...data, version: 1 }) as EntryData<T>];
+}
+
+type StoredCheckpoint = Stored<"handoff-checkpoint">;
+
+export function checkpointsOn(branch: Entry[]): StoredCheckpoint[] {
+  return storedEntries("handoff-checkpoint", branch);
+}
+
+/**
+ * Tells whether something that a checkpoint was written from has since been edited out of the context.
+ * Pi also removes each failed reply that it retries, and those have told nothing.
+ */
+export function isEditedAway(branch: Entry[]): (stored: StoredCheckpoint) => boolean {
+  const positions = new Map(branch.map(({ id }, at) => [id, at]));
+  const edits = branch.flatMap((entry, at) => {
+    const target = entry.type === "context_edit" ? positions.get(asText(asFields(entry).targetId)) : undefined;
+    return target !== undefined && entersContext(branch[target] as Entry) ? [{ at, target }] : [];
+  });
+  return (stored) => {
+    const basis = positions.get(stored.basis) ?? stored.at;
+    return edits.some(({ at, target }) => target <= basis && at > basis);
+  };
 }

@@ -1,8 +1,7 @@
 import type { SessionRecord, Source } from "../../core/record/record.ts";
 import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asText } from "../../core/text/fields.ts";
-import { checkpointsOn, isEditedAway } from "./checkpoints.ts";
-import { storedEntries } from "./entries.ts";
+import { checkpointsOn, isEditedAway, storedEntries } from "./entries.ts";
 import type { Entry } from "./log.ts";
 import { activeBranch } from "./log.ts";
 import { planMode } from "./plan-mode.ts";

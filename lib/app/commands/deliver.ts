@@ -83,6 +83,7 @@ export function nextSession({
   successorModel,
 }: MadeHandoff): Omit<NextSession, "notice"> {
   const readFirst = {
+    reason: "It is facts-only",
     notice: `The facts-only handoff is in the editor (${summary}). Read it, then press Enter to start.`,
     refusal: "A facts-only handoff is not started unread",
   };
@@ -103,7 +104,8 @@ export function leave(host: Host, request: CommandRequest, prepare: () => Promis
   return host.whileLeaving?.(go) ?? go();
 }
 
-function leaveNote({ cwd, newSessionCommand }: Host, { text, goal, readFirst }: NextSession): Result {
+function leaveNote(host: Host, { text, goal, readFirst, from }: NextSession): Result {
+  const { cwd, newSessionCommand, commandName, session } = host;
   try {
     keepNote(cwd, { text, goal: goal || undefined, handoffId: handoffIdIn(text) });
   } catch (error) {
@@ -115,7 +117,8 @@ function leaveNote({ cwd, newSessionCommand }: Host, { text, goal, readFirst }: 
   const open = newSessionCommand ? `Type ${newSessionCommand}` : "Start a new session in this directory";
   const message = `The handoff is ready. ${open}, then send any message, such as "go on": the handoff comes in with it, within ${NOTE_MINUTES} minutes.`;
   // Nobody sees a note arrive, so this is the one chance to read it.
-  return readFirst ? { output: text, message: `${message} Read it first.` } : { message };
+  const where = from?.id === session.source().id ? `: ${commandName("show")} displays it` : "";
+  return { message: readFirst ? `${message} ${readFirst.reason}, so read it first${where}.` : message };
 }
 
 /** For a delivery that failed: says where the handoff still is or, if it is nowhere, gives its text. */

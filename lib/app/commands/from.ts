@@ -5,13 +5,14 @@ import { AGENT_TABLE, AGENTS, agentNamed } from "../../agents/agents.ts";
 import { findLog, type LogInfo, listLogs, noSessionMessage } from "../../agents/find.ts";
 import { scanHandoffs } from "../../agents/pi/handoffs.ts";
 import { readLog } from "../../agents/read.ts";
-import { ago, shortAgo } from "../../core/text/duration.ts";
+import { ago } from "../../core/text/duration.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { clipEnd, oneLine, unquote } from "../../core/text/text.ts";
 import { pathSpellings } from "../../system/files.ts";
 import { getHandoff, refuseReviewWithoutEditor } from "../checkpoint.ts";
 import { aside, pick } from "../dialogs.ts";
 import type { CommandRequest, Host, NextSession, Result } from "../host.ts";
+import { workOfLog, workRow } from "../list-row.ts";
 import { nearest } from "../parse.ts";
 import { StoredSession } from "../stored-session.ts";
 import { type CommandName, slashCommand } from "../verbs.ts";
@@ -96,12 +97,7 @@ async function chooseLog(host: Host, source: string | undefined, goal: string): 
   return pick(host, {
     question: `Take over which session${purpose}?`,
     items,
-    row: ({ title, modified, agent, path }) => ({
-      title,
-      columns: [shortAgo(modified), AGENT_TABLE[agent].label],
-      place: path,
-      preview: "",
-    }),
+    row: (log) => workRow(workOfLog(log), cwd),
     instead: { advice: `Name an agent or a log: ${commandName("from")} ${names}|<log file>`, name: ({ path }) => path },
   });
 }

@@ -208,7 +208,7 @@ function sessionFromHandoff(host: Host, { session, goal, isContinued }: Chosen, 
   if (file && !isAsWritten(host, handoff) && !hasReceipt(host.cwd, file, id, handoff.text)) {
     const doubt = isHandoff ? `No session of yours wrote ${what}` : `${what} is not a handoff of pi-handnote's`;
     const notice = `${doubt}, so it is in the editor and was not started. Read it, then press Enter.`;
-    return { ...next, readFirst: { notice, refusal: `${doubt}, so it is not started unread` } };
+    return { ...next, readFirst: { reason: doubt, notice, refusal: `${doubt}, so it is not started unread` } };
   }
   const where = isContinued ? "another session" : wentOn && "that session";
   const warnings = where ? [`This handoff may be out of date: work went on in ${where} after it.`] : [];

@@ -17,8 +17,8 @@ import { load } from "../../../app/load.ts";
 import { messageOf, UserFacingError } from "../../../core/text/errors.ts";
 import { isPaused } from "../../../store/store.ts";
 import { showProgress } from "../session/progress.ts";
-import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
+import { replyOf } from "../session/session.ts";
 import { holdMessages, releaseMessages, returnToEditor } from "../switch/messages.ts";
 import type { PreparedPart } from "./chain-part.ts";
 

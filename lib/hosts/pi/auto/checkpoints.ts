@@ -1,6 +1,6 @@
 // Connects the idle and context triggers to Pi's events.
 import { entersContext } from "../../../agents/pi/branch.ts";
-import { checkpointsOn } from "../../../agents/pi/checkpoints.ts";
+import { checkpointsOn } from "../../../agents/pi/entries.ts";
 import { type AutoTrigger, idleCommand, isAutomatic, runAutomatic, skipReason } from "../../../app/auto/checkpoints.ts";
 import { type CacheLife, type Clock, Triggers } from "../../../app/auto/triggers.ts";
 import type { Host, IdleStatus } from "../../../app/host.ts";

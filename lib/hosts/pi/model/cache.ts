@@ -9,7 +9,7 @@ import {
 } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RequestSizes } from "../../../core/story/requests.ts";
-import { replyOf } from "../session/replies.ts";
+import { replyOf } from "../session/session.ts";
 import type { LastRequest } from "../startup/last-request.ts";
 
 export interface CacheLife {

@@ -4,7 +4,7 @@ import { convertToLlm, sessionEntryToContextMessages } from "@earendil-works/pi-
 import { entersContext } from "../../../agents/pi/branch.ts";
 import { withoutWithheld } from "../../../agents/pi/withheld.ts";
 import type { CachedConversation } from "../../../core/story/requests.ts";
-import { replyOf } from "../session/replies.ts";
+import { replyOf } from "../session/session.ts";
 import { CONVERSATION_PATHS, OUTPUT_LIMITS, valueAt } from "../startup/last-request.ts";
 import { cacheLife, inputOf, isCacheWorthUsing } from "./cache.ts";
 import type { ModelSession } from "./models.ts";

@@ -4,7 +4,7 @@ import type { CommandRequest } from "../../../app/host.ts";
 import type { Answer, Fault } from "../../../core/story/attempts.ts";
 import { groupBy } from "../../../core/text/group.ts";
 import { printable } from "../../../core/text/text.ts";
-import { replyOf } from "../session/replies.ts";
+import { replyOf } from "../session/session.ts";
 import { isSameModel, type ModelSession, modelName, sessionModel } from "./models.ts";
 import { type ProviderError, readProviderError } from "./provider-error.ts";
 

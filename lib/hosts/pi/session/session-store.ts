@@ -1,7 +1,6 @@
 // Pi keeps a session's checkpoints and pins in its entries, so that they follow its branches.
 import { lastContextEntryId } from "../../../agents/pi/branch.ts";
-import { checkpointsOn } from "../../../agents/pi/checkpoints.ts";
-import { storedEntries } from "../../../agents/pi/entries.ts";
+import { checkpointsOn, storedEntries } from "../../../agents/pi/entries.ts";
 import { readPiBranch } from "../../../agents/pi/record.ts";
 import type { Checkpoint, CommandRequest, Kept, PinChange, SessionStore } from "../../../app/host.ts";
 import { withStored } from "../../../app/stored-session.ts";

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { arrivalEntry, type EntryData, type EntryType, entry } from "../../../agents/pi/entries.ts";
@@ -169,4 +170,8 @@ export class Session {
 
 export function toolResult(text: string): { content: [{ type: "text"; text: string }]; details: undefined } {
   return { content: [{ type: "text", text }], details: undefined };
+}
+
+export function replyOf(entry: SessionEntry | undefined): AssistantMessage | undefined {
+  return entry?.type === "message" && entry.message?.role === "assistant" ? entry.message : undefined;
 }

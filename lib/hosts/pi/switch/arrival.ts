@@ -11,8 +11,8 @@ import { handoffIdIn } from "../../../core/document/locate.ts";
 import { asFields } from "../../../core/text/fields.ts";
 import { clipEnd } from "../../../core/text/text.ts";
 import { keepTakingTurns } from "../model/take-turns.ts";
-import { replyOf } from "../session/replies.ts";
 import type { Session } from "../session/session.ts";
+import { replyOf } from "../session/session.ts";
 import { nameAfterPaste } from "./names.ts";
 import { activateRecall } from "./recall.ts";
 

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type EntryData, storedEntries } from "../../../agents/pi/entries.ts";
+import type { Step } from "../../../core/record/record.ts";
+import { sessionScrubber } from "../../../core/record/texts.ts";
 import { Cancelled } from "../../../core/text/errors.ts";
-import { scrubberFor } from "../../../core/text/redact.ts";
 import { clipEnd, oneLine } from "../../../core/text/text.ts";
 import type { HeldMessage, Inbox } from "../session/inbox.ts";
 import type { Session } from "../session/session.ts";
@@ -89,7 +90,7 @@ export function returnToEditor(session: Session): void {
   const texts = session.inbox.takeAll().map(({ text }) => text);
   clearPending(session);
   if (texts.length === 0 || session.closed.aborted) return;
-  session.store("handoff-unsent", { messages: texts.map(scrubberFor(texts)) });
+  session.store("handoff-unsent", { messages: redacted(texts) });
   putInEditor(session.ctx, texts);
 }
 
@@ -101,9 +102,14 @@ export function pendingSwitch(session: Session): (Pending & { at: number }) | un
   return last && (last.chain || last.messages.length > 0) ? last : undefined;
 }
 
-export function pendingNow({ inbox }: Session, chain: Pending["chain"]): Pending {
-  const texts = inbox.texts();
-  return { messages: texts.map(scrubberFor(texts)), chain };
+export function pendingNow(session: Session, chain: Pending["chain"]): Pending {
+  return { messages: redacted(session.inbox.texts()), chain };
+}
+
+/** Read as messages, so that a password that the user states is known as one. */
+function redacted(texts: string[]): string[] {
+  const steps = texts.map((words, at): Step => ({ kind: "user", words, attached: "", images: 0, at, inContext: true }));
+  return texts.map(sessionScrubber(steps));
 }
 
 export function markPending(session: Session, pending: Pending): void {
