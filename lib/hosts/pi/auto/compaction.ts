@@ -4,7 +4,7 @@ import { noteAfterCompaction, replacementSummary } from "../../../app/compaction
 import type { Host } from "../../../app/host.ts";
 import type { Session } from "../session/session.ts";
 import { isKeptThroughCompaction } from "../switch/arrival.ts";
-import { activateRecall } from "../switch/recall-tool.ts";
+import { activateRecall } from "../switch/recall.ts";
 
 export async function beforeCompaction(
   session: Session,
@@ -25,7 +25,7 @@ export function afterCompaction(
 ): void {
   const isOurs = isKeptThroughCompaction(compactionEntry);
   const content = isOurs ? undefined : noteAfterCompaction(host);
-  if (isOurs || content) activateRecall(session);
+  if (isOurs || content) activateRecall(session, host);
   if (!content) return;
   // Within a run, only a steering message is in time for the next request. After one, it would start another turn.
   const goesOn = willRetry || session.ctx.signal?.aborted === false;

@@ -14,7 +14,7 @@ import { keepTakingTurns } from "../model/take-turns.ts";
 import type { Session } from "../session/session.ts";
 import { replyOf } from "../session/session.ts";
 import { nameAfterPaste } from "./names.ts";
-import { activateRecall } from "./recall-tool.ts";
+import { activateRecall } from "./recall.ts";
 
 /** Before a run: brings in a parked note, tells of drift, and turns on recall. `prompt` is what the user sent. */
 export async function receive(
@@ -27,7 +27,7 @@ export async function receive(
   const earlier = arrivedHandoff(branch);
   const note = prompt !== undefined && !pasted ? await noteFor(session, host) : undefined;
   const handoff = pasted ?? note ?? earlier;
-  if (handoff || branch.some(isKeptThroughCompaction)) activateRecall(session);
+  if (handoff || branch.some(isKeptThroughCompaction)) activateRecall(session, host);
   if (!handoff) return undefined;
   keepTakingTurns(session);
   if (pasted) nameAfterPaste(session, pasted);
