@@ -5,6 +5,7 @@ import type { HandoffResult } from "../core/pipeline/build-handoff.ts";
 import type { Pin, SessionRecord, Source } from "../core/record/record.ts";
 import type { Draft } from "../core/story/attempts.ts";
 import type { StoryInput } from "../core/story/requests.ts";
+import type { Fields } from "../core/text/fields.ts";
 import type { Store } from "../store/store.ts";
 import type { LoadedSettings } from "./settings.ts";
 import type { CommandName } from "./verbs.ts";
@@ -33,6 +34,8 @@ export interface Host {
   openSession?(next: NextSession): Promise<void>;
   /** Wraps the making of a handoff and `openSession`, so that the host can hold what the user types meanwhile. */
   whileLeaving?<T>(leave: () => Promise<T>): Promise<T>;
+  /** Kept with the note that stands in for `openSession`, so that only the session it is meant for takes it. */
+  noteAddress?(): Fields;
   readonly automation?: Automation;
   /** Logs of this host that are outside its usual folders, such as those of Pi's `--session-dir`. */
   otherLogs?(): string[];

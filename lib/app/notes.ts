@@ -2,6 +2,7 @@
 import { titleOf } from "../core/document/title.ts";
 import { ago } from "../core/text/duration.ts";
 import { messageOf } from "../core/text/errors.ts";
+import { asFields, type Fields } from "../core/text/fields.ts";
 import { clipEnd, oneLine } from "../core/text/text.ts";
 import { isWaiting, listNotes, markNote, NOTE_MINUTES, type NoteFile, readNote } from "../store/notes.ts";
 import { attempt } from "../system/files.ts";
@@ -24,7 +25,7 @@ export type NoteHost = Pick<Host, "cwd" | "store" | "commandName" | "notify">;
 
 /** The line that a new session shows, if a note waits. `willAsk` says whether `receiveNote` gets a dialog. */
 export function announceNote({ cwd, commandName }: NoteHost, willAsk: boolean): string | undefined {
-  const [newest, ...older] = listNotes(cwd).filter(isWaiting);
+  const [newest, ...older] = listNotes(cwd).filter((note) => isWaiting(note) && !addressOn(note));
   const next = willAsk ? "Your first prompt can take it along" : "It comes in with your first prompt";
   const others = older.length > 0 ? ` ${commandName("resume")} also has ${older.length} parked before it.` : "";
   return (
@@ -53,11 +54,19 @@ function isRecent(time: number): boolean {
 
 /**
  * For a session's first prompt: claims a waiting note and gives its text. Without `select` it takes the newest unasked.
+ * A note with an address (`Host.noteAddress`) is passed over unless `isMine` accepts that.
  * It never throws. Give the text to `driftNotice` next.
  */
-export async function receiveNote(host: NoteHost, select?: Dialogs["select"]): Promise<string | undefined> {
+export async function receiveNote(
+  host: NoteHost,
+  select?: Dialogs["select"],
+  isMine?: (address: Fields) => boolean,
+): Promise<string | undefined> {
   try {
-    const notes = listNotes(host.cwd).filter(({ state }) => state === "waiting");
+    const notes = listNotes(host.cwd).filter((note) => {
+      const address = note.state === "waiting" && addressOn(note);
+      return address ? isMine?.(address) : note.state === "waiting";
+    });
     const expired = notes.filter((note) => !isWaiting(note) && markNote(note, "expired"));
     const waiting = notes.filter(isWaiting);
     if (waiting.length === 0 && expired.length > 0)
@@ -100,6 +109,11 @@ async function choose(host: NoteHost, waiting: NoteFile[], select: Dialogs["sele
   const left = "The parked handoff was not used. It waits for another new session.";
   host.notify(chosen === CHOICES.decline ? (decline(host).message ?? "") : left, "info");
   return [];
+}
+
+function addressOn(file: NoteFile): Fields | undefined {
+  const address = attempt(() => readNote(file))?.detail?.address;
+  return address === undefined ? undefined : asFields(address);
 }
 
 /** A damaged note is reported when it is taken. */

@@ -128,6 +128,14 @@ it("continues by a note that comes in once, and tells a new session of work that
   expect([await receiveNote(host()), announceOpenWork(host())]).toEqual([undefined, undefined]);
 });
 
+it("gives an addressed note only to the session that it is meant for", async () => {
+  const { run, host } = openSession();
+  await run("continue", { noteAddress: () => ({ terminal: 7 }) });
+  const takenBy = (terminal: number) => receiveNote(host(), undefined, (address) => address.terminal === terminal);
+  expect([announceNote(host(), false), await receiveNote(host()), await takenBy(8)]).toEqual(Array(3).fill(undefined));
+  expect(await takenBy(7)).toContain("Write the exporter");
+});
+
 it("says when saved work is uncommitted or unpushed", async () => {
   const { cwd, run } = openSession();
   const git = (...args: string[]) =>

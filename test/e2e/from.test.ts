@@ -61,7 +61,9 @@ describe("/handoff from", () => {
     const [, earlier] = box.session(smallSession());
     const pi = new Rpc(box, ...box.session(session().user("OPEN-SESSION")));
     expect(await pi.command("/handoff from")).toContain("cancelled");
-    expect(pi.ui("select")[0].options.join("\n")).toMatch(/^1\. Add CSV.* · Pi\n2\. Work out the VAT.* · Claude Code$/);
+    expect(pi.ui("select")[0].options.join("\n")).toMatch(
+      /^1\. Add CSV.* · Pi · .*\n2\. Work out the VAT.* · Claude Code · .*$/,
+    );
     expect(box.model.requests).toEqual([]);
     pi.onDialog = ({ options }) => options[0];
     await pi.command("/handoff:from");

@@ -107,7 +107,8 @@ export function leave(host: Host, request: CommandRequest, prepare: () => Promis
 function leaveNote(host: Host, { text, goal, readFirst, from }: NextSession): Result {
   const { cwd, newSessionCommand, commandName, session } = host;
   try {
-    keepNote(cwd, { text, goal: goal || undefined, handoffId: handoffIdIn(text) });
+    const detail = host.noteAddress && { address: host.noteAddress() };
+    keepNote(cwd, { text, goal: goal || undefined, handoffId: handoffIdIn(text), detail });
   } catch (error) {
     return {
       output: text,

@@ -181,7 +181,7 @@ async function merged(host: Host, parts: NextSession[], { text: goal, brief }: C
     disk: openDisk(source, cwd),
     lookup: store,
     goal,
-    ...{ brief },
+    brief,
   });
   const readFirst = parts.find((part) => part.readFirst)?.readFirst;
   // What is in the store passes for the user's own, so text that they have yet to read stays out.

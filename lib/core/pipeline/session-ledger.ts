@@ -93,13 +93,21 @@ export interface MergeInput {
   disk: Disk;
   lookup?: HandoffLookup;
   goal?: string;
+  brief?: boolean;
 }
 
 /** One handoff from several, with one ledger. No model is asked. */
-export function mergeHandoffs({ texts, source, disk, lookup, goal = "" }: MergeInput): Promise<HandoffResult> {
+export function mergeHandoffs({
+  texts,
+  source,
+  disk,
+  lookup,
+  goal = "",
+  brief = false,
+}: MergeInput): Promise<HandoffResult> {
   const steps = texts.map(
     (handoff, at): Step => ({ kind: "injected", from: "pi-handnote", text: "", handoff, at: at + 1, inContext: true }),
   );
   const record: SessionRecord = { source, steps, pins: [], earlierHandoffs: [], problems: [] };
-  return buildHandoff({ record, disk, lookup, goal, brief: false, writeStory: async () => ({ kind: "skipped" }) });
+  return buildHandoff({ record, disk, lookup, goal, brief, writeStory: async () => ({ kind: "skipped" }) });
 }
