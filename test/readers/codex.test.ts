@@ -238,3 +238,9 @@ describe("code mode, where no event reports commands", () => {
     expect(log).toMatchObject({ changed: ["a"], attempted: ["b"] });
   });
 });
+
+it("leaves out of a reply what only Codex's app reads", async () => {
+  const content = 'Pushed.\n\n::git-push{cwd="/app"}\n\n<oai-mem-citation>\nMEMORY.md:1\n</oai-mem-citation>';
+  const { steps } = await read(started().item("message", { role: "assistant", content }));
+  expect(steps.at(-1)).toMatchObject({ kind: "reply", text: "Pushed." });
+});

@@ -110,6 +110,8 @@ it("is its opening and the facts when brief", async () => {
   const builder = record().user("Port billing. Never round cents.").bash("npm test", "1 failed", 1).assistant("Stuck.");
   const { text } = await made(builder, undefined, "", { brief: true });
   expect(text.match(/^### .*/gm)).toEqual(["### Goal", "### Status", RULE_LIKE, "### Checks", "### Repository"]);
+  const long = await made(record().user(`${filler(1).repeat(6)}Keep the name.`), undefined, "", { brief: true });
+  expect(section(long.text, "### Status")).toContain("Keep the name.");
 });
 
 it("drops progress lines, repeated output and script bodies, and keeps the rest of the command", async () => {

@@ -116,6 +116,8 @@ describe("the governing request", () => {
 
   it("is an approved plan", () => {
     expect(turn(record().user("", { plan: "# Export\n1. Add CSV" })).request).toBe("# Export\n1. Add CSV");
+    const builder = record().user("Plan it.").step({ kind: "injected", from: "approved plan", text: "1. Add CSV" });
+    expect(turn(builder.edit("a.ts"))).toEqual({ state: "unfinished", request: "Plan it.\n\n1. Add CSV" });
   });
 });
 

@@ -1,4 +1,5 @@
 import type { AnswerStep, CallStep, Result, Step } from "../../core/record/record.ts";
+import { APPROVED_PLAN } from "../../core/record/turns.ts";
 import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asList, asText } from "../../core/text/fields.ts";
 import { answerStep, optionLabels, orQuoting, toolAnswerSteps } from "../questions.ts";
@@ -89,7 +90,7 @@ export function saidThrough(use: ToolUse, result: ToolResult | undefined, time: 
   }
   if (!result || result.isError) return steps;
   const plan = use.name === "ExitPlanMode" && asText(result.details.plan ?? use.input.plan);
-  if (plan) steps.push(injected(time, "approved plan", plan));
+  if (plan) steps.push(injected(time, APPROVED_PLAN, plan));
   const response = use.name === "AskUserQuestion" && asText(result.details.response);
   return response ? [...steps, userStep(time, response)] : steps;
 }

@@ -14,6 +14,9 @@ import {
   textsIn,
 } from "./words.ts";
 
+/** What Codex's app takes from the end of a reply and does not show: cited memories, and directives for its buttons. */
+const FOR_THE_APP = /\n+(?:<oai-mem-citation>[\s\S]*?<\/oai-mem-citation>|::git-[a-z-]+\{.*\}$)/gm;
+
 /** Reads a log's lines one at a time, and keeps only the steps. */
 export class Transcript {
   id: string = "";
@@ -145,7 +148,7 @@ export class Transcript {
       this.reply = {
         kind: "reply",
         ...unplaced(time),
-        text: text(),
+        text: text().replace(FOR_THE_APP, ""),
         end: item.phase === "commentary" ? "tools" : "done",
       };
       this.steps.push(this.reply);

@@ -88,7 +88,8 @@ export function asksUser(reply: string): boolean {
 /** The request, such as "do 1 and 2" or "yes, but keep the alias", cannot be understood without the reply before it. */
 export function dependsOn(request: string, reply: string): boolean {
   const isAnswer = asksUser(reply) && !isQuestion(request);
-  if (request.length <= LONGEST_SHORT_MESSAGE && (isAnswer || REFERS_BACK.test(request))) return true;
+  if (request.length <= LONGEST_SHORT_MESSAGE && isAnswer) return true;
+  if (request.length <= LONGEST_SHORT_MESSAGE / 2 && REFERS_BACK.test(request)) return true;
   const [opening = ""] = request.split(/[,.!;:，。、\n]| - /, 1);
   return kindOfWords(opening) === "approval" && asksUser(reply);
 }

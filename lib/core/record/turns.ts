@@ -1,5 +1,5 @@
 import { callSubject } from "./calls.ts";
-import type { Step, UserStep } from "./record.ts";
+import type { InjectedStep, Step, UserStep } from "./record.ts";
 import { asksUser, dependsOn, isQuestion, kindOfWords, type MessageKind } from "./turn-words.ts";
 
 /**
@@ -56,6 +56,8 @@ interface Run {
   work: Step[];
 }
 
+/** The `from` of a plan that the user approved in the middle of a turn. */
+export const APPROVED_PLAN = "approved plan";
 /** After this long without a step the agent was not at work any more, though the log shows no end. */
 const IDLE_MS = 30 * 60_000;
 
@@ -72,6 +74,7 @@ export function turnsOf(steps: Step[], inherited?: InheritedTurn): Turn[] {
 
   const lastSent = steps.findLastIndex((step) => isSent(step) && kindOf(step) === "request");
   const queued = steps.slice(lastSent + 1).flatMap((step) => (step.kind === "user" && step.undelivered ? [step] : []));
+  if (queued.length > 0 && turns.length === 0) turns.push(newTurn([]));
   turns.at(-1)?.undelivered.push(...queued.map(requestText));
   return turns;
 }
@@ -118,7 +121,16 @@ function runsIn(steps: Step[], inherited?: Turn): Run[] {
 }
 
 function isWork(step: Step): boolean {
-  return step.kind === "reply" || step.kind === "answer" || (step.kind === "call" && step.by === "agent");
+  return (
+    step.kind === "reply" ||
+    step.kind === "answer" ||
+    (step.kind === "call" && step.by === "agent") ||
+    isApprovedPlan(step)
+  );
+}
+
+export function isApprovedPlan(step: Step): step is InjectedStep {
+  return step.kind === "injected" && step.from === APPROVED_PLAN;
 }
 
 function isSent(step: Step): step is UserStep {
@@ -185,6 +197,13 @@ function withOutcome(turn: Turn, { work, steers }: Run): Turn {
   }
   for (const step of steers.filter((steer) => kindOf(steer) === "request"))
     turn.steers.push({ text: requestText(step), step, isOpen: step.at > lastAt });
+
+  const plan = work.findLast(isApprovedPlan);
+  if (plan)
+    turn.asked = [
+      ...turn.asked.filter(({ role }) => role === "request"),
+      { role: "plan", text: plan.text, step: plan },
+    ];
 
   const question = openQuestion(work.at(-1));
   const isAnswered = question !== undefined || (last?.kind === "reply" && last.end === "done");

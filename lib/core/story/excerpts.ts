@@ -2,6 +2,7 @@
 import { type Excerpt, quoteExcerpt } from "../document/sections/excerpts.ts";
 import type { SessionFacts } from "../facts/collect-facts.ts";
 import type { EarlierHandoff, SessionRecord } from "../record/record.ts";
+import { isApprovedPlan } from "../record/turns.ts";
 import { clipEnd } from "../text/text.ts";
 import { entriesOf, REPEATED_REQUEST, withWorkInHand } from "./conversation/entries.ts";
 import { type Entry, isRead } from "./conversation/entry.ts";
@@ -14,13 +15,17 @@ import {
   type Round,
   WRITER_ROUNDS,
 } from "./conversation/priorities.ts";
-import { bestLines, joinLines, withoutNoise } from "./conversation/shorten.ts";
+import { bestLines, withoutNoise } from "./conversation/shorten.ts";
 import { standingOf } from "./standing.ts";
 
 /** In bytes. Each part gets its least even where the facts have used up the handoff's room. */
 const STEPS = { least: 1500, usual: 3800, request: 6000, offer: 2500 };
 const LEAST_CONVERSATION = 12_000;
 const SAME_OUTPUT = "[… the same output as a later call …]";
+const ONLY_IN_HAND = "[… only single lines, on the latest work …]";
+/** Only these are quoted from a read. Settings and data may be private, and say little about the work. */
+const SOURCE_FILE =
+  /\.(?:[cm]?[jt]sx?|py|go|rs|java|kts?|scala|swift|rb|php|cs|fs|cc?|cpp|h|hpp|m|exs?|erl|hs|ml|clj|dart|lua|zig|vue|svelte|proto|graphql)\b/i;
 const REPEATED_LENGTH = 300;
 /** Of the reads that hold the work in hand, a facts-only handoff quotes this many, and this many bytes of each. */
 const READS = { count: 8, bytes: 1500 };
@@ -74,19 +79,25 @@ function conversationAndLatestSteps(facts: SessionFacts, goal: string, room: num
 function factsOnlyEntries(facts: SessionFacts, goal: string): Entry[] {
   const all = entriesOf(facts, "successor", earlierStory(facts.record, goal)).filter(isForSuccessor);
   const entries = withWorkInHand(all, facts);
-  const relevant = entries.filter(({ relevance }) => relevance).sort((a, b) => (b.relevance ?? 0) - (a.relevance ?? 0));
+  const relevant = entries
+    .filter(({ relevance, subject = "" }) => relevance && SOURCE_FILE.test(subject))
+    .sort((a, b) => (b.relevance ?? 0) - (a.relevance ?? 0));
   const shortened = condensed(entries, new Set(relevant.slice(0, READS.count)));
   return shortened.filter(({ kind, text }, at) => kind !== "lookup" || text || at >= entries.length - LATEST_STEPS);
 }
 
 function isOwnStep({ kind, isInherited, step }: Entry): boolean {
-  return !isInherited && kind !== "instructions" && (kind !== "summary" || step.kind === "user");
+  return (
+    !isInherited && kind !== "instructions" && (kind !== "summary" || step.kind === "user" || isApprovedPlan(step))
+  );
 }
 
 /** A successor's own agent puts in the text that it needs. */
 function isForSuccessor({ kind, step, isInherited }: Entry): boolean {
   const isBookkeeping = step.kind === "call" && step.by === "tool" && !step.inContext;
-  return kind !== "notice" && !isBookkeeping && (step.kind !== "injected" || isInherited === true);
+  return (
+    kind !== "notice" && !isBookkeeping && (step.kind !== "injected" || isInherited === true || kind === "summary")
+  );
 }
 
 /** Drops noise, output that a later call repeats, and what a read returned but for its lines on the work in hand. */
@@ -110,7 +121,7 @@ function linesInHand({ text, rankLines }: Entry, quoted: Set<string>): string {
   const ranks = (rankLines?.(lines) ?? []).map((rank, at) => (quoted.has(lines[at] ?? "") ? 0 : rank));
   const kept = bestLines(lines, ranks, READS.bytes);
   for (const at of kept) quoted.add(lines[at] ?? "");
-  return kept.size > 0 ? joinLines(lines, kept) : "";
+  return kept.size > 0 ? [ONLY_IN_HAND, ...lines.filter((_line, at) => kept.has(at))].join("\n") : "";
 }
 
 /** The entries that say what was asked, and the rounds that serve them before all others. */

@@ -43,18 +43,18 @@ function turnLines(facts: SessionFacts): string[] {
 }
 
 function checkLines({ checks, scrub }: SessionFacts): string[] {
-  return checks().map(({ command, result, stale, errorLine, failures = [] }) => {
+  return checks().map(({ command, result, stale, statusHidden, errorLine, failures = [] }) => {
     const errors = [errorLine ?? "", ...failures.map(({ name }) => name)].filter(Boolean);
     const error = errors.length > 0 ? `: ${clipEnd(scrub(errors.join("; ")), 240)}` : "";
-    return `Check \`${clipEnd(scrub(command), 120)}\` ${result}${stale ? " (stale)" : ""}${error}`;
+    return `Check \`${clipEnd(scrub(command), 120)}\` ${result}${statusHidden ? " by its output (exit status hidden)" : ""}${stale ? " (stale)" : ""}${error}`;
   });
 }
 
 function historyLines({ repository }: SessionFacts): string[] {
   const { commits = [], opened = [], workTrees = [] } = repository;
   return [
-    ...commits.map(({ hash = "", subject, push }) => `Commit ${hash} (${push}): ${subject}`),
-    ...opened.map(({ kind, url }) => `Opened the ${kind} ${url}`),
+    ...commits.map(({ hash = "", subject, push }) => `Commit ${hash} (${push})${subject && `: ${subject}`}`),
+    ...opened.map(({ kind, url, state }) => `Opened the ${kind} ${url}${state ? `, now ${state}` : ""}`),
     ...workTrees.map(({ path, branch = "none" }) => `Work is in the worktree ${path}, branch ${branch}`),
   ];
 }

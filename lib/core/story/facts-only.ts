@@ -12,6 +12,7 @@ const OPENING = 360;
 const LEAST_FOR_REPLY = 450;
 const MAX_STEERS = 4;
 /** In characters. */
+const BRIEF_REQUEST = 2500;
 const SIZES = {
   full: { steer: 600, plan: 6000, ruleLike: 3600 },
   brief: { steer: 300, plan: 1500, ruleLike: 1500 },
@@ -28,6 +29,7 @@ export function factsOnlyStory(input: StoryInput): Story {
     quoteExcerpt({ label, text: clipMiddle(facts.clean(text), limit) });
 
   const { asked, state, steers, undelivered, mode, others = [] } = standing;
+  const [first] = asked;
   const reply = facts.clean(standing.reply ?? "");
   const request = within(room - Math.min(LEAST_FOR_REPLY, reply.length + 60), (limit) =>
     askedExcerpts(asked, facts, limit).map(quoteExcerpt).join("\n\n"),
@@ -39,6 +41,11 @@ export function factsOnlyStory(input: StoryInput): Story {
       .slice(-MAX_STEERS)
       .map(({ text, isOpen }) => quote(isOpen ? LABELS.openSteer : LABELS.pastSteer, text, sizes.steer)),
     ...undelivered.slice(-MAX_STEERS).map((text) => quote(LABELS.undelivered, text, sizes.steer * 2)),
+    // The short form quotes no steps, which would have the rest of a long request.
+    brief &&
+      first &&
+      !request.includes(lastLine(facts.clean(first.text))) &&
+      quote(LABELS.whole, first.text, BRIEF_REQUEST),
     mode?.pendingPlan && quote(LABELS.pendingPlan, mode.pendingPlan, sizes.plan),
     ...others.map((other) => quote(LABELS[other.state], other.request, sizes.steer)),
   ].filter(Boolean);
@@ -52,6 +59,10 @@ export function factsOnlyStory(input: StoryInput): Story {
   ];
   const steps = [...cautions(standing, facts, goal !== ""), ...nextSteps(standing, input)];
   return { context: context.join("\n\n"), task: steps.map((step, index) => `${index + 1}. ${step}`).join("\n") };
+}
+
+function lastLine(text: string): string {
+  return text.trim().split("\n").at(-1) ?? "";
 }
 
 /** The longest rendering that fits. Labels and quote marks take room that only rendering shows. */
@@ -83,6 +94,9 @@ function nextSteps(
     asked.length > 0
       ? `Go on ${mode ? "planning for" : "with"} ${what} under Goal, from where the agent stopped.`
       : "The log holds no request, so ask the user what to do.",
+    ...(asked.some(({ role }) => role === "broken off")
+      ? ["Then finish what it broke in on, unless it replaced that."]
+      : []),
     ...(hasSteps && !brief
       ? ["The steps that the earlier handoff planned stand with its story, under Conversation."]
       : []),

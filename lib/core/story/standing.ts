@@ -44,12 +44,13 @@ const ASKED_LABELS: Record<Asked["role"], string> = {
   offer: "The agent's offer, which the user accepted",
   approval: "The user accepted it with",
   "go on": "The user told the agent to go on, with",
-  context: "It answers this reply of the agent",
+  context: "It follows this reply of the agent",
   "broken off": "It broke in on this earlier request, which it may correct or replace",
 };
 
 export const LABELS = {
   goal: GOAL_LABEL,
+  whole: "The same request, at more length",
   reply: "The agent's last reply ended",
   remark: "The agent's last words before it stopped",
   pendingPlan: "The plan that waits for the user's approval",
@@ -265,7 +266,11 @@ function readStanding(handoff: ReadHandoff): Standing {
   const [head = ""] = context.split(/^### /m, 1);
   const quotes = readExcerpts(isWithoutStory(handoff) ? context : head).filter(({ text }) => text);
   const under = (label: string): string[] => quotes.filter((quote) => quote.label === label).map(({ text }) => text);
-  const steps = [...handoff.conversation, ...handoff.latestSteps];
+  const steps = [
+    ...quotes.filter(({ label }) => label === LABELS.whole),
+    ...handoff.conversation,
+    ...handoff.latestSteps,
+  ];
   // The opening has only the start or the end of a long text, which the quoted steps may have whole.
   const whole = (text: string): string => {
     const piece = oneLine(text).replace(/^…|…$/g, "");

@@ -6,7 +6,7 @@ import type { ReadHandoff } from "../../document/types.ts";
 import type { SessionFacts } from "../../facts/collect-facts.ts";
 import { incomingHandoff } from "../../ledger/incoming.ts";
 import type { AnswerStep, EarlierHandoff, ReplyStep, Step, SummaryStep, UserStep } from "../../record/record.ts";
-import { turnsOf } from "../../record/turns.ts";
+import { APPROVED_PLAN, turnsOf } from "../../record/turns.ts";
 import { escapeLineStarts, oneLine, plural } from "../../text/text.ts";
 import { standingOf, withoutStateBlock } from "../standing.ts";
 import { callEntry, type Entry, type EntryKind, INSTRUCTION_FILE } from "./entry.ts";
@@ -14,6 +14,7 @@ import { rankRules } from "./rule-like.ts";
 import { workInHand } from "./work-in-hand.ts";
 
 export const REPEATED_REQUEST = "The request, repeated from above";
+const PLAN = "A plan that the user approved";
 const OLDER = "older than what follows";
 const UNDELIVERED = "User (queued, not yet seen by the agent)";
 /** Older reads are seldom still true, and scanning them takes time. */
@@ -92,6 +93,7 @@ function spokenEntries(step: Exclude<Step, { kind: "call" }>, labels: Map<Step |
     case "summary":
       return [summaryEntry(step)];
     case "injected": {
+      if (step.from === APPROVED_PLAN) return [summary(PLAN, step.text, step)];
       const kind = INSTRUCTION_FILE.test(step.from) ? "instructions" : "notice";
       return step.handoff ? [] : [{ kind, label: "Text put in by", subject: step.from, text: step.text, step }];
     }
@@ -109,7 +111,7 @@ function userEntries(step: UserStep, usualLabel: string): Entry[] {
       : usualLabel;
   return [
     ...(skill ? [user("The user loaded the skill", { subject: skill.name })] : []),
-    ...(plan ? [summary("A plan that the user approved", plan, step)] : []),
+    ...(plan ? [summary(PLAN, plan, step)] : []),
     ...(words ? [user(label, { text: words })] : []),
     ...(images > 0 ? [user(`The user attached ${plural(images, "image")}, left out here`, {})] : []),
     { kind: "notice", label: "Attached to the message", text: attached, step },

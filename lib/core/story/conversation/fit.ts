@@ -4,7 +4,7 @@ import type { SessionFacts } from "../../facts/collect-facts.ts";
 import { codeSpan, oneLine, plural } from "../../text/text.ts";
 import type { Entry } from "./entry.ts";
 import type { Round } from "./priorities.ts";
-import { shortenMessage } from "./rule-like.ts";
+import { likelyRules, shortenMessage } from "./rule-like.ts";
 import { SUBJECT_LENGTH, shortenText, shortSubject } from "./shorten.ts";
 
 export interface Fitting {
@@ -126,6 +126,7 @@ function excerptMaker(facts: SessionFacts): ExcerptMaker {
     const named = subject && shortSubject(oneLine(fromRoot(clean(subject))));
     return `${named ? `${label} ${codeSpan(named)}` : clean(label)}${outcome ? `: ${outcome}` : ""}`;
   });
+  const rulesIn = once(likelyRules);
   const rankerOf = once(({ rankLines }: Entry) => {
     let ranks: number[] | undefined;
     return rankLines && ((lines: string[]) => (ranks ??= rankLines(lines)));
@@ -135,7 +136,7 @@ function excerptMaker(facts: SessionFacts): ExcerptMaker {
     if (bytes >= Buffer.byteLength(entry.text)) return { label, text: clean(entry.text) };
     if (bytes < LEAST_TEXT) return { label, text: "" };
     const text = clean(entry.text);
-    if (entry.kind === "user") return { label, text: shortenMessage(text, bytes) };
+    if (entry.kind === "user") return { label, text: shortenMessage(text, bytes, rulesIn(text)) };
     return { label, text: shortenText(text, bytes, entry.headShare, rankerOf(entry)) };
   };
   if (!makers.has(facts)) makers.set(facts, make);

@@ -19,7 +19,9 @@ const MAX_RULE_LENGTH = 400;
 /** A longer message is mostly a paste or a specification, where weak wording means little. */
 const MAX_TYPED_LENGTH = 1500;
 
-const words = (...patterns: string[]): RegExp => new RegExp(`(?<!\\p{L})(?:${patterns.join("|")})(?!\\p{L})`, "iu");
+const LETTER = "[a-zß-ɏа-яё]";
+/** Matches whole words in lower-case text. Unicode classes and the `i` flag would take long to compile. */
+const words = (...patterns: string[]): RegExp => new RegExp(`(?<!${LETTER})(?:${patterns.join("|")})(?!${LETTER})`);
 /** Where an order begins: at the start of a sentence or a clause. */
 const ORDER = String.raw`(?<=^[*_\s]{0,4}|[,;:(–—-] ?|\b(?:and|but|so|please|pls|just|also|then|ok|you|we) )`;
 
@@ -32,13 +34,13 @@ const RULE = [
     "leave .{1,60} (?:alone|untouched|as (?:it )?is|as they are)|hands off|off[- ]limits|stay (?:out of|away from)",
     "not allowed|forbidden|without (?:asking|my)|unless i|until i|as a rule|rules?(?=:)|i (?:\\w+ )?(?:prefer|value|hate)",
     "nie|niemals|immer|auf keinen fall|ab jetzt|bitte (?:nicht|keine?n?)|darf(?:st)? .{0,40}nicht|finger weg",
-    "jamais|toujours|désormais|ne \\p{L}+ pas|nunca|siempre|sempre|jamás|no (?:toques|uses|hagas|cambies|modifiques)",
-    "não (?:use|altere|mexa|faça)|nooit|altijd|nigdy|zawsze|asla|никогда|всегда|нельзя|не \\p{L}+(?:ай|яй|уй)(?:те)?",
+    "jamais|toujours|désormais|ne [^ ,.]+ pas|nunca|siempre|sempre|jamás|no (?:toques|uses|hagas|cambies|modifiques)",
+    "não (?:use|altere|mexa|faça)|nooit|altijd|nigdy|zawsze|asla|никогда|всегда|нельзя|не [^ ,.]+(?:ай|яй|уй)(?:те)?",
   ),
   /不要|不准|不得|不许|禁止|必须|必須|务必|始终|一律|别(?:动|改|用)|必ず|ないで|常に|絶対|지 ?마|항상|절대|반드시/u,
 ];
 const WISH = words(
-  `${ORDER}(?:no (?!idea|problem|worries)\\p{L}+|keep(?! going)|use|prefer|remember|ensure|leave|stick|follow|only)`,
+  `${ORDER}(?:no (?!idea|problem|worries)[^ ,.]+|keep(?! going)|use|prefer|remember|ensure|leave|stick|follow|only)`,
   "make sure|be sure|no longer|no need|(?:you )should|should(?:n['’]t| not| stay)|every time|whenever|before (?:you|every|each)",
   "(?:i|we) (?:\\w+ )?(?:only |don['’]?t |do not )(?:want|need|like|care)|and never|nicht|keine?n?|nur",
 );
@@ -67,10 +69,15 @@ interface Candidate {
 
 function wordingOf(sentence: string): Wording | undefined {
   if (sentence.length > MAX_RULE_LENGTH || NO_RULE.test(sentence) || PASTED.test(sentence)) return undefined;
-  if (RULE.some((cue) => cue.test(sentence))) return "rule";
-  if (WISH.test(sentence)) return "wish";
-  if (PERMISSION.test(sentence)) return "permission";
-  return HINT.test(sentence) ? "hint" : undefined;
+  return cueIn(sentence);
+}
+
+function cueIn(text: string): Wording | undefined {
+  const lower = text.toLowerCase();
+  if (RULE.some((cue) => cue.test(lower))) return "rule";
+  if (WISH.test(lower)) return "wish";
+  if (PERMISSION.test(lower)) return "permission";
+  return HINT.test(lower) ? "hint" : undefined;
 }
 
 /** Each sentence comes with the line that introduces its list. */
@@ -86,21 +93,26 @@ function candidatesIn(message: string): Candidate[] {
 }
 
 export function soundsLikeRule(text: string): boolean {
-  return WISH.test(text) || RULE.some((cue) => cue.test(text));
+  return cueIn(text) !== undefined;
 }
 
 /** For an instruction file: its rules, then its commands and other wishes. */
 export const rankRules: RankLines = (lines) =>
   lines.map((line) => {
     const start = line.replace(/^\s*(?:\d+[\t→])?\s*(?:[-*+]|\d+\.)? /, "").slice(0, MAX_RULE_LENGTH);
-    if (RULE.some((cue) => cue.test(start))) return 2;
-    return WISH.test(start) || HINT.test(start) || /\brun\b/i.test(start) ? 1 : 0;
+    const wording = cueIn(start);
+    if (wording === "rule") return 2;
+    return wording || /\brun\b/i.test(start) ? 1 : 0;
   });
 
-/** A long message loses its middle, but for whole sentences there that may be rules, the likeliest first. */
-export function shortenMessage(text: string, limit: number): string {
-  const found = candidatesIn(text).sort((a, b) => WORDINGS.indexOf(a.wording) - WORDINGS.indexOf(b.wording));
-  const ruleLike = [...new Set(found.map((candidate) => candidate.text))];
+/** The sentences of a message that may be rules, the likeliest first. */
+export function likelyRules(message: string): string[] {
+  const found = candidatesIn(message).sort((a, b) => WORDINGS.indexOf(a.wording) - WORDINGS.indexOf(b.wording));
+  return [...new Set(found.map(({ text }) => text))];
+}
+
+/** A long message loses its middle, but for those of its `likelyRules` that fit. */
+export function shortenMessage(text: string, limit: number, ruleLike: string[]): string {
   const leastKept = clipBytes(text, limit * 0.4);
   let room = limit * 0.6;
   const rescued = ruleLike.filter((sentence) => {

@@ -21,7 +21,7 @@ const ERROR =
   /(?:\b|(?<=[a-z]))(?:Error|Exception)\b|\b(?:error|ERROR|ERR!?|fatal|FATAL|FAIL(?:ED|URE)?|[Ff]ailed|panic(?:ked)?|denied|rejected|refused|CONFLICT|[Nn]ot found|No such|[Cc]annot|[Cc]ould not|[Uu]nable to|timed out|E[A-Z]{4,12}(?=:))\b|^E {2,}|^\s*[✗✖×]/;
 const NO_ERROR = /\b(?:0|no) (?:errors?|failed)\b|^\s*(?:at |ok\b|[✓✔]|PASS)/i;
 const PROGRESS =
-  /[█▏▎▍▌▋▊▉░▒▓━]{4}|\[[=#>. -]{8,}\]|^\W*[⠁-⣿]|\d%\s*[|([]|\d ?(?:it|[kKMG]i?B)\/s\b|\bETA\b|^[.sFx]{10,}\s*(?:\[ *\d+%\])?$|^(?:remote: )?(?:Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking) (?:objects|deltas)|^Delta compression|^\s*(?:Downloading|Downloaded|Compiling|Collecting|Fetching|Unpacking|Extracting|Using cached|Requirement already satisfied:|Progress:|go: downloading|npm (?:http|timing)|Get:\d+) /;
+  /[█▏▎▍▌▋▊▉░▒▓━]{4}|\[[=#>. -]{8,}\]|^\W*[⠁-⣿]|\d%\s*[|([]|\d ?(?:it|[kKMG]i?B)\/s\b|\bETA\b|--:--:--|% Total +% Received|Dload +Upload|^[.sFx]{10,}\s*(?:\[ *\d+%\])?$|^(?:remote: )?(?:Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking) (?:objects|deltas)|^Delta compression|^\s*(?:Downloading|Downloaded|Compiling|Collecting|Fetching|Unpacking|Extracting|Using cached|Requirement already satisfied:|Progress:|go: downloading|npm (?:http|timing)|Get:\d+) /;
 const HEREDOC = /(<<-?[ \t]*(["']?)(\w+)\2[^\n]*)\n([\s\S]*?)\n[ \t]*\3(?=\W|$)/g;
 const INLINE_SCRIPT =
   /((?:python[\d.]*|node|bun|ruby|perl|tsx)(?: -[\w=-]+)* (?:-c|-e|--eval) )("(?:[^"\\]|\\[\s\S]){160,20000}"|'[^']{160,20000}')/g;
@@ -129,6 +129,6 @@ export function bestLines(lines: string[], ranks: number[], bytes: number): Set<
 }
 
 /** The kept lines in their order, with a mark wherever others are missing. */
-export function joinLines(lines: string[], kept: Set<number>): string {
+function joinLines(lines: string[], kept: Set<number>): string {
   return lines.flatMap((line, at) => (kept.has(at) ? [line] : at === 0 || kept.has(at - 1) ? [GAP] : [])).join("\n");
 }

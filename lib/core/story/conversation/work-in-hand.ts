@@ -67,7 +67,9 @@ function mentionsIn(step: Step): { said: string; written: string } {
 /** The lines of a diff or a new file that define something, and the headings of its hunks. */
 function definedIn(written: string): string {
   const lines = written.split("\n").filter((line) => line.length <= LONGEST_LINE);
-  return lines.filter((line) => line.startsWith("@@") || DEFINITION.test(line.replace(/^[+-]/, ""))).join("\n");
+  return lines
+    .filter((line) => line.startsWith("@@") || DEFINITION.test(line.replace(/^[+-](?: *\d+ )?/, "")))
+    .join("\n");
 }
 
 function filesOf({ actions, subject }: CallStep): string[] {
