@@ -285,7 +285,8 @@ describe("the user", () => {
     const gone = [RULE, JEST, "Francs"];
     const session = next();
     for (const words of gone) session.pin(id(words), "unpin");
-    expect(missing((await machine.handOff(session, FIRST)).text)).toEqual(gone);
+    const { text } = await machine.handOff(session, FIRST);
+    expect(missing(text.slice(text.indexOf("### Goal")))).toEqual(gone);
     const left = (items = sessionLedger(session.record, "/home/dev", machine)) =>
       items.filter(({ state }) => state === "removed").length;
     expect([left(), left(itemsWithPins(first.data.items, session.record.pins))]).toEqual([3, 3]);

@@ -17,7 +17,7 @@ it("opens with what it is, from which agent, and when", async () => {
   expect(text).toMatch(
     /^## Context\n\nHandoff: .*\nMade .* 20\d\d-\d\d-\d\d from a Claude Code session.*2026-01-05 09:00 UTC/,
   );
-  expect(readStored(text).story.context).toMatch(/^### Goal/);
+  expect(readStored(text).story.context).toMatch(/^State: unfinished.*\n\nThe user's request:\n> Go\.\n\n### Goal/);
 });
 
 describe("a quotation", () => {

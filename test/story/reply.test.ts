@@ -63,7 +63,7 @@ it("keeps the story's own characters, and the outline", async () => {
   );
   expect(
     text
-      .replace(/^Handoff: .*\nMade by .*\n\n/m, "")
+      .replace(/^Handoff: [\s\S]*?> Go\.\n\n/m, "")
       .startsWith(`## Context\n\n${body}\n\n### Notes\n\nMore.\n\n### Latest steps`),
   ).toBe(true);
   expect(section(text, "## Task")).toBe("Go on.");
