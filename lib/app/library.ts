@@ -66,9 +66,9 @@ export async function makeHandoff(session: Session, options: HandoffOptions = {}
 export type HandoffFacts = Omit<Handoff, "text">;
 
 /** What the library and `--json` give beside the text. */
-export function factsOf({ text, handoff, draft, warnings }: HandoffResult): HandoffFacts {
+export function factsOf({ handoff, draft, turn, warnings }: HandoffResult): HandoffFacts {
   const story = draft.kind === "failed" ? { kind: draft.kind, cause: draft.cause } : { kind: draft.kind };
-  return { story, turn: factsOfText(text).turn, ...listsOf(handoff), warnings };
+  return { story, turn, ...listsOf(handoff), warnings };
 }
 
 /** The same, as far as a handoff's text shows it. */

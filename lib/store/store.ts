@@ -11,6 +11,9 @@ export const HANDOFF_ID = /^[\da-f]{12}$/;
 const MAX_FILE_BYTES = 1_000_000;
 /** How many of a session's handoffs are read: so many of the newest, and so many of the newest with a story. */
 const HANDOFFS_PER_SESSION = 5;
+/** No lock holds for longer, so that a process id which was given out again cannot keep anyone waiting. */
+const LOCK_MS = 15 * 60_000;
+const STARTED = Math.round(performance.timeOrigin);
 
 export interface StoredHandoff {
   handoff: HandoffData;
@@ -164,10 +167,10 @@ export class Store implements HandoffLookup {
     // A dead holder's file is left in place, and the next number is taken: deleting it could delete a new holder's.
     for (let number = 0; ; number++) {
       const path = sessionPath(session, `lock-${hashedName(name)}-${number}.json`);
-      if (writeRecord(path, { pid: process.pid }, { replace: false }))
+      if (writeRecord(path, { pid: process.pid, started: STARTED, time: Date.now() }, { replace: false }))
         return () => void attempt(() => rmSync(path, { force: true }));
-      const holder = attempt(() => readRecord<{ pid: number }>(path, ({ pid }) => Number(pid) > 0));
-      if (holder ? isRunning(holder.pid) : !existsSync(path)) return undefined;
+      const holder = attempt(() => readRecord<LockHolder>(path, ({ pid }) => Number(pid) > 0));
+      if (holder ? isAlive(holder) : !existsSync(path)) return undefined;
     }
   }
 
@@ -234,6 +237,18 @@ export function isPaused(): boolean {
 export function setPaused(paused: boolean): void {
   if (paused) writeRecord(storePath("paused"), {});
   else for (const path of [storePath("paused"), earlierPath("paused")]) changing(() => rmSync(path, { force: true }));
+}
+
+interface LockHolder {
+  pid: number;
+  /** When its process began. */
+  started: number;
+  time: number;
+}
+
+/** In a container, each run may get the process id of the one before. */
+function isAlive({ pid, started, time }: LockHolder): boolean {
+  return Date.now() - time < LOCK_MS && (pid === process.pid ? started === STARTED : isRunning(pid));
 }
 
 interface Part {

@@ -67,6 +67,7 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
   async function install(box: Sandbox, ...args: string[]) {
     const { status, stderr } = await run(box, "npm", "install", ...args);
     expect(status, stderr).toBe(0);
+    expect(stderr).not.toMatch(/warn/i);
   }
 
   async function expectCommand(box: Sandbox, handnote: string) {
@@ -75,7 +76,10 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     expect(first.stdout, first.stderr).toMatch(/^## Context[\s\S]*Never touch migrations[\s\S]*`b\.ts`/);
     const dist = dirname(realpathSync(resolve(box.project, handnote)));
     expect(readdirSync(dist).filter((name) => name.endsWith(".cache"))).toHaveLength(1);
-    expect((await run(box, handnote)).stdout).toBe(first.stdout);
+    const id = /, id ([\da-f]{12})/.exec(first.stdout)?.[1] ?? "";
+    const again = await run(box, handnote, "resume", id);
+    expect(again).toMatchObject({ stdout: expect.stringContaining(first.stdout.slice(first.stdout.indexOf("###"))) });
+    expect(first.stderr + again.stderr).not.toMatch(/warning/i);
   }
 
   const sources = [

@@ -126,6 +126,19 @@ it("keeps pins and state apart for each session", async () => {
   expect(store.state(session, "../warned")).toBeUndefined();
 });
 
+it("does not keep a lock for a process id that was given out again", async () => {
+  const { box, store, session } = await setUp();
+  expect([store.lock(session, "story"), store.lock(session, "story")]).toEqual([expect.any(Function), undefined]);
+  const [path] = globSync(storePath("sessions/*/lock-*"));
+  const held = JSON.parse(box.read(path));
+  for (const earlier of [{ started: 1 }, { pid: process.ppid, time: 1 }]) {
+    box.file(path, JSON.stringify({ ...held, ...earlier }));
+    const release = store.lock(session, "story");
+    expect(release).toBeTypeOf("function");
+    release?.();
+  }
+});
+
 it("reads a journal backwards, whatever the length of its lines", async () => {
   await setUp();
   const lines = [1, 16_383, 5, 40_000, 8191, 0, 3].map((length) => ({ version: 1, text: "é".repeat(length) }));
