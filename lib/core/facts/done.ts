@@ -35,7 +35,7 @@ const ERRORS_BY_PROGRAM = new Map([
 ]);
 const SAYS_DRY_RUN = /^\W{0,3}dry[- ]run\b(?!\W+(?:false|no|off|0)\b)|[([]dry[- ]run[)\]]/im;
 const TOOL_REFUSED =
-  /^\s*(?:error\b|failed\b|\{\s*"errors?": ?(?!null|false|\[\]))|"(?:ok|success|merged)": ?false|"isError": ?true/i;
+  /^\s*(?:(?:MCP )?error\b[^:\n]{0,12}:|error$|failed\b|\{\s*"errors?": ?(?!null|false|\[\]))|"(?:ok|success|merged)": ?false|"isError": ?true/i;
 const ADDRESS = /https?:\/\/(?!api\.|docs\.|registry\.)[^\s"'<>)\]\\]+[^\s"'<>)\].,\\]/g;
 
 /** What this session did outside the working tree, oldest first. `workspace` has already been through the steps. */
@@ -89,7 +89,7 @@ function doneByScript(action: ShellAction, call: CallStep, { shells, paths }: Wo
   if (effects.size === 0) return [];
 
   const output = printable(call.output.slice(-OUTPUT_READ));
-  const shown = successLines(effects, output);
+  const shown = successLines(effects, runs, output);
   const outputSources = runs.filter(
     (run) => run.ran !== "no" && !run.printsOwnErrors && (!run.upstream || effects.has(run)),
   );
@@ -129,18 +129,27 @@ function commandText(
 }
 
 /** The line that shows each command's success. Commands of one kind take such lines in order. */
-function successLines(effects: Map<Run, FoundEffect>, output: string): Map<Run, string> {
+function successLines(effects: Map<Run, FoundEffect>, runs: Run[], output: string): Map<Run, string> {
   const shown = new Map<Run, string>();
   const left = new Map<RegExp, string[]>();
   for (const [run, { success }] of effects) {
     if (!success) continue;
-    const lines = left.get(success) ?? output.match(new RegExp(success, `${success.flags}g`)) ?? [];
+    // A dry run before it prints the same line.
+    const dryRuns = runs.filter(({ name, source }) => name === run.name && / --dry-run/.test(source)).length;
+    const lines = left.get(success) ?? (output.match(new RegExp(success, `${success.flags}g`)) ?? []).slice(dryRuns);
     left.set(success, lines);
     const isLast = [...effects].findLast(([, other]) => other.success === success)?.[0] === run;
-    // A command that failed after one of several parts is not done.
-    if (run.status === "failed" && !/^(?:gh|git|p?npm)$/.test(run.name)) continue;
+    // These two can fail after their effect, as in cleaning up. Any other that failed is at most partly done.
+    if (run.status === "failed" && !/^(?:gh|git)$/.test(run.name)) continue;
     const own = lines.splice(0, isLast ? lines.length : 1);
-    if (own.length > 0) shown.set(run, own.map((line) => line.trim().replace(/ +/g, " ")).join(", "));
+    if (own.length > 0)
+      shown.set(
+        run,
+        own
+          .slice(0, 10)
+          .map((line) => line.trim().replace(/ +/g, " "))
+          .join(", "),
+      );
   }
   return shown;
 }
@@ -156,7 +165,7 @@ interface ScriptEvidence {
 /** For a command whose success no line shows. */
 function outcomeOf(run: Run, found: FoundEffect, evidence: ScriptEvidence): "done" | "not done" | "unsure" {
   const { runs, shown, output, isAlone } = evidence;
-  if (run.status === "failed") return "not done";
+  if (run.status === "failed" || found.needsSuccessLine) return "not done";
   if (found.noEffect?.test(output)) return isAlone || found.success ? "not done" : "unsure";
   if (run.status === "ok" && run.ran === "yes" && !found.hidesStatus) return "done";
 

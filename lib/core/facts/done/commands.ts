@@ -9,6 +9,8 @@ export interface OutsideEffect {
   success?: RegExp;
   /** With this in the output it did nothing, even with exit status 0. */
   noEffect?: RegExp;
+  /** The command alone does not tell that it writes, so it counts only with a `success` line. */
+  needsSuccessLine?: true;
 }
 
 interface Row extends OutsideEffect {
@@ -30,7 +32,7 @@ const VALUED =
   "n namespace context kube-context kubeconfig profile region project R repo C c config env app w workspace filter F prefix cwd dir registry H host path database source f file output endpoint-url";
 
 const PUSHED_REF =
-  /^ {0,3}[+*-]? {0,3}(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new \w+\]) +\S+ +-> (?!origin\/|upstream\/).+/m;
+  /^ {0,3}[+*-]? {0,3}(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new branch\]) +\S+ +-> (?!origin\/|upstream\/).+/m;
 const HTTP_ERROR =
   /^(?:< )?HTTP\/[\d.]+ [45]\d\d|(?:^|\}|\b(?:HTTP|status|code)\W{0,3})[45]\d\d\s*$|"(?:ok|success)": ?false|^\s*\{\s*"errors?": ?(?!null|false|\[\]|"")|"(?:status|code|status_?code)": ?"?[45]\d\d\b|"message": ?"(?:Not Found|Bad credentials|Unauthorized|Forbidden|Validation Failed)|<title>[45]\d\d |^(?:[45]\d\d )?(?:Unauthorized|Forbidden|Not Found|Bad Request|invalid_\w+)\s*$|^curl: \(\d+\)/im;
 /** A request to this machine tries out the code under work. The paths only ask a question, though by POST. */
@@ -162,7 +164,7 @@ const COMMANDS: Row[] = [
   },
   {
     command:
-      /^(?:aws s3|gsutil|gcloud storage) (?:cp|sync|rsync|mv) \S+ (?:s3|gs):|^rclone (?:copy|sync|move) \S+ \w+:/,
+      /^(?:aws s3|gsutil|gcloud storage) (?:cp|sync|rsync|mv) (?:\S+ )+(?:s3|gs):|^rclone (?:copy|sync|move) \S+ \w+:/,
     effect: "uploaded files",
   },
   {
@@ -191,6 +193,18 @@ const COMMANDS: Row[] = [
     unless: /(?<![a-z])(?:rollback(?![\w.]*\.sql)|explain)(?![a-z])/i,
     effect: "changed a database",
     noEffect: /^(?:psql:\S+ )?ERROR\b/m,
+  },
+  {
+    command: /^psql(?: |$)/,
+    needs: /\.sql\b/,
+    effect: "changed a database",
+    success: /^(?:(?:UPDATE|DELETE|INSERT 0) [1-9]\d*|(?:CREATE|ALTER|DROP) (?:TABLE|INDEX))$(?![\s\S]*^ROLLBACK$)/m,
+    needsSuccessLine: true,
+  },
+  {
+    command: /^redis-cli (?:\S+ ){0,4}(?:flush(?:all|db)|del|[hm]?set|publish)(?: |$)/i,
+    needs: / -[hu] (?!localhost|127\.)/,
+    effect: "changed a database",
   },
   {
     command: /^mongo(?:sh)?(?: |$)/,
@@ -232,13 +246,13 @@ const INTERPRETER = /^(?:(?:ba|z)?sh|node|tsx|ts-node|bun|python[\d.]*|ruby|php|
 const SCRIPT_FILE = /\.(?:sh|[cm]?[jt]s|py|rb|php|ps1)$/;
 /** By a word in the name of a package script, a make target or a script file. */
 const SCRIPTS: [RegExp, OutsideEffect][] = [
-  [/ (?:re)?deploy /, { effect: "ran a deploy script" }],
-  [/ publish /, { effect: "ran a publish script" }],
-  [/ release /, { effect: "ran a release script" }],
-  [/ (?:migrate|backfill|migrations? (?:run|up)|db (?:push|seed|reset)) /, { effect: "ran a migration script" }],
+  [/ (?:re)?deploy /, { effect: "executed a deploy script" }],
+  [/ publish /, { effect: "executed a publish script" }],
+  [/ release /, { effect: "executed a release script" }],
+  [/ (?:migrate|backfill|migrations? (?:run|up)|db (?:push|seed|reset)) /, { effect: "executed a migration script" }],
   [
     /^ (?:send|notify|announce|upload|promote|rollback|(?:docker |image )?push) /,
-    { effect: "ran a script that sends" },
+    { effect: "executed a script that sends" },
   ],
 ];
 /** With one of these words, the script only prepares or inspects what its name says. */

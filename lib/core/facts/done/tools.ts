@@ -2,7 +2,7 @@ import type { CallStep } from "../../record/record.ts";
 
 /** Verbs that reach outside whatever they act on, each with its past tense. */
 const SENDS = pairs(
-  "send:sent post:posted publish:published deploy:deployed merge:merged comment:commented reply:replied upload:uploaded push:pushed release:released invite:invited charge:charged refund:refunded transfer:transferred pay:paid email:emailed tweet:posted forward:forwarded migrate:migrated rollback:reverted",
+  "send:sent notify:notified post:posted publish:published deploy:deployed merge:merged comment:commented reply:replied upload:uploaded push:pushed release:released invite:invited charge:charged refund:refunded transfer:transferred pay:paid email:emailed tweet:posted forward:forwarded migrate:migrated rollback:reverted",
 );
 /** Verbs that do so only in an MCP server, or on something that lives elsewhere. */
 const CHANGES = pairs(
@@ -16,7 +16,7 @@ const LIVES_ELSEWHERE =
   / (?:issue|pr|pull|ticket|comment|review|release|deployment|migration|event|meeting|invoice|payment|customer|order|webhook|repo|repository|gist|record|channel|email|incident|github|gitlab|jira|linear|slack|notion|confluence|stripe)s? /;
 /** Tools that act on the agent itself, this machine's files, or a browser under test. */
 const STAYS_HERE =
-  / (?:browser|playwright|puppeteer|chrome|devtools|filesystem|fs|serena|ide|memory|thinking|todos?|stdin|input|keys|terminal|tmux|agent|subagent|teammate|handoff|clipboard|simulator) |^ (?:push notification|send user|send to user)/;
+  / (?:browser|playwright|puppeteer|chrome|devtools|filesystem|fs|serena|ide|memory|thinking|todos?|stdin|input|keys|terminal|tmux|agent|subagent|teammate|handoff|clipboard|simulator) |^ (?:notify $|notify user|push notification|send user|send to user)/;
 const NAMES_RECIPIENT = /^(?:channel|chat|room|phone|email|thread|conversation|webhook)/i;
 const SQL_WRITE = /^\s*(?:insert|update|delete|alter|drop|create|truncate|grant)\s/i;
 const NAMING_FIELDS =
@@ -79,9 +79,10 @@ function effectOf(name: string, fields: Record<string, unknown>): string | undef
 
 /** Agents message one another with a tool called `send_message`. */
 function isMessageToAgent(whole: string, fields: Record<string, unknown>): boolean {
-  return (
-    /^ (?:collaboration )?send message $/.test(whole) && !Object.keys(fields).some((key) => NAMES_RECIPIENT.test(key))
-  );
+  const { to, recipient, target, agent_id, type } = fields;
+  const name = to ?? recipient ?? target ?? agent_id ?? type;
+  const namesPlace = /[#@+]/.test(String(name)) || Object.keys(fields).some((key) => NAMES_RECIPIENT.test(key));
+  return /^ (?:collaboration )?send message $/.test(whole) && name !== undefined && !namesPlace;
 }
 
 /** The verb may also be an argument, as in `{ action: "create_issue" }`. */
