@@ -135,7 +135,7 @@ function successLines(effects: Map<Run, FoundEffect>, runs: Run[], output: strin
   for (const [run, { success }] of effects) {
     if (!success) continue;
     // A dry run before it prints the same line.
-    const dryRuns = runs.filter(({ name, source }) => name === run.name && / --dry-run/.test(source)).length;
+    const dryRuns = runs.filter((other) => other.name === run.name && isDryRun(other)).length;
     const lines = left.get(success) ?? (output.match(new RegExp(success, `${success.flags}g`)) ?? []).slice(dryRuns);
     left.set(success, lines);
     const isLast = [...effects].findLast(([, other]) => other.success === success)?.[0] === run;
@@ -183,8 +183,14 @@ function showsFailure(run: Run, { runs, shown, output, isAlone }: ScriptEvidence
   if (required.some(checkKind) && readCheckOutput(output).signs.some(({ verdict }) => verdict)) return true;
   if (required.some((command) => printedError(command, output))) return true;
   if (run.name === "git" && /^error: failed to push/m.test(output)) return true;
-  const isOnlyOfItsName = runs.every((other) => other === run || other.name !== run.name || shown.has(other));
+  const isOnlyOfItsName = runs.every(
+    (other) => other === run || other.name !== run.name || shown.has(other) || isDryRun(other),
+  );
   return (isOnlyOfItsName && printedError(run, output)) || (isAlone && ERROR_LINE.test(output));
+}
+
+function isDryRun({ source }: Invocation): boolean {
+  return source.includes(" --dry-run");
 }
 
 function printedError({ name }: Invocation, output: string): boolean {
