@@ -38,5 +38,3 @@ export function agentLabels(): string {
 function anyOf(names: string[]): string {
   return `${names.slice(0, -1).join(", ")} or ${names.at(-1)}`;
 }
-
-export const READERS = AGENT_TABLE;

@@ -19,6 +19,8 @@ const SESSION_ID = /^[\w-]{4,}$/;
 const RECENT_MS = 3_600_000;
 /** So many of the newest files are opened whatever their times say, since copying a log can give it any time. */
 const ALWAYS_OPENED = 8;
+/** Kept, since each `import()` takes longer than reading a header. */
+const headerReaders = new Map<Agent, HeaderReader>();
 
 export interface LogInfo {
   agent: Agent;
@@ -106,11 +108,6 @@ export async function findLog(source: string | undefined, directory: string, exc
 export async function findSession(id: string, directory: string): Promise<LogInfo | undefined> {
   const found = await sessionsWithId(id, directory, AGENTS);
   return describe(found.filter((session) => session.id === id).slice(0, 1))[0];
-}
-
-export function logWithId(id: string, directory: string): { id: string; path: string | undefined } {
-  const paths = AGENTS.flatMap((agent) => AGENT_TABLE[agent].logs.all(directory));
-  return { id, path: paths.find((path) => path.endsWith(`${id}.jsonl`)) };
 }
 
 /** Says where we looked, and what to do. */
@@ -275,18 +272,20 @@ function candidates(agents: Agent[], pathsOf: (agent: Agent) => string[]): Candi
 }
 
 async function sessionsIn(file: Candidate, isWanted: (directory: string) => boolean): Promise<Found[]> {
-  headerReaders[file.agent] ??= AGENT_TABLE[file.agent].header();
+  const { header, start } = AGENT_TABLE[file.agent];
+  const reader = headerReaders.get(file.agent) ?? (await header());
+  headerReaders.set(file.agent, reader);
   const ends = openEnds(file.path, isWanted);
-  return ((await (await headerReaders[file.agent])?.readHeaders(ends)) ?? []).map((header) => ({
-    ...header,
+  const headers = await reader.readHeaders(ends);
+  for (const { opening } of headers)
+    if (opening?.handoff) opening.handoff = (await start()).restore?.(opening.handoff) ?? opening.handoff;
+  return headers.map((each) => ({
+    ...each,
     file: ends.isDatabase ? { ...file, bytes: 0 } : file,
-    path: ends.isDatabase ? `${file.path}#${header.id}` : file.path,
-    time: header.lastActive ?? file.changed,
+    path: ends.isDatabase ? `${file.path}#${each.id}` : file.path,
+    time: each.lastActive ?? file.changed,
   }));
 }
-
-/** Each `import()` takes longer than reading a header. */
-const headerReaders: Partial<Record<Agent, Promise<HeaderReader>>> = {};
 
 async function sessionsOrNone(
   file: Candidate,

@@ -3,8 +3,6 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { expandHome, namesIn } from "../system/files.ts";
 
-export { attempt } from "../system/files.ts";
-
 /** The folder that an environment variable names, or else the usual one under the home directory. */
 export function folderFrom(variable: string, ...usual: string[]): string {
   return resolve(expandHome(process.env[variable]?.trim() || join(homedir(), ...usual)));

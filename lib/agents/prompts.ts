@@ -49,3 +49,8 @@ export function writeBeside(
 export function promptFromFile(prompt: Prompt): string {
   return `Read the whole of ${writeBeside(prompt)} first. It is a handoff from my last session: do its Task.`;
 }
+
+/** The remark for an agent that cannot be started in the mode that the last session was in. */
+export function noPlanMode(agent: string): string {
+  return `The last session was in plan mode, which ${agent} does not have. The handoff tells it only to plan.`;
+}

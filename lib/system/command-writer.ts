@@ -48,10 +48,6 @@ export async function inPrivateFolder<T>(use: (folder: string) => Promise<T>): P
   }
 }
 
-export function commandWriter(line: string): (request: string, options: { signal: AbortSignal }) => Promise<string> {
-  return (request, { signal }) => runWriter({ line }, request, signal);
-}
-
 /** Gives the command's output. The request goes to its standard input, never through the shell. */
 export function runWriter(command: Command, request: string, signal: AbortSignal): Promise<string> {
   return new Promise((resolve, reject) => {

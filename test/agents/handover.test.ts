@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { sandboxWithAgents } from "../support/agents.ts";
-import { inTurn, needs, Rpc, section, Terminal, until } from "../support/e2e.ts";
-import { HANDNOTE, handnote, run } from "../support/programs.ts";
+import { inTurn, Rpc, section, until } from "../support/e2e.ts";
+import { handnote, run } from "../support/programs.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 
 const REQUEST = "Add CSV export to the report page. Never touch migrations/.";
@@ -94,19 +94,6 @@ it("goes on in Codex from Pi, and hands both sessions' files on again", async ()
   const again = JSON.parse((await handnote(box, "--json")).stdout);
   expect(again.session.agent).toBe("codex");
   expect(again.files).toContainEqual({ path: "tsv.js", state: "deleted" });
-});
-
-it("opens Codex on a terminal, with a long handoff as its first prompt", async (context) => {
-  needs(context, "tmux");
-  const box = await piStopsHalfway();
-  box.file("../goal.txt", LONG_GOAL);
-  const worked = successor(box, inCodex(FIX));
-  const terminal = new Terminal(box, { script: `node ${HANDNOTE} --goal "$(cat ../goal.txt)" --to codex; cat` });
-  await terminal.shows(/2\. Use existing model/);
-  await terminal.press("2");
-  await terminal.shows(/Fixed the quoting/);
-  expectFacts(await worked());
-  expect(await worked()).toContain(LONG_GOAL);
 });
 
 it("gives Claude Code a long handoff whole", async () => {

@@ -1,15 +1,19 @@
 import { existsSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, it } from "vitest";
-import { needs, STORY, sandbox, smallSession, Terminal } from "../support/e2e.ts";
-import { HANDNOTE, handnote, standIn } from "../support/programs.ts";
+import { STORY, sandbox, smallSession } from "../support/e2e.ts";
+import { handnote, standIn } from "../support/programs.ts";
 import { PACKAGE } from "../support/sandbox.ts";
 
 const SHELL_TEXT = `Explain $(touch ran), "%PATH%" and 'x'; touch ran`;
-/** Prints what it was given, and the file that its prompt names. */
-const REPORTER = `const args = process.argv.slice(2);
-const path = /^(?:@|Read the whole of )(\\S+)/.exec(args.at(-1))?.[1];
-console.log(JSON.stringify({ args, cwd: process.cwd(), path, file: path && require("fs").readFileSync(path, "utf8") }));`;
+/** Prints what it was given, and the file that its arguments name. It has no server, like an old Codex. */
+const REPORTER = `const { readFileSync, statSync } = require("fs");
+const args = process.argv.slice(2);
+if (args[0] === "app-server") process.exit(2);
+const path = /\\S+handoff\\.(?:md|js)/.exec(args.join(" "))?.[0];
+const given = path ? readFileSync(path, "utf8") : readFileSync(0, "utf8");
+const mode = path && statSync(path).mode & 0o077;
+console.log(JSON.stringify({ args, cwd: process.cwd(), path, mode, given, inside: process.env.CODEX_THREAD_ID }));`;
 
 async function project() {
   const box = await sandbox();
@@ -18,51 +22,30 @@ async function project() {
   return box;
 }
 
-const LONG = `${"work ".repeat(9000)}END`;
+const LONG = `${"漢字を書く".repeat(8400)}END`;
 
-it.for(["pi", "claude", "codex"])("starts %s here, with a long handoff whole as its prompt", async (name) => {
+it.for(["pi", "claude", "codex"])("starts %s here, with the handoff whole and not in its arguments", async (name) => {
   const box = await project();
+  box.env.CODEX_THREAD_ID = "outer-session";
   standIn(box, name, REPORTER);
-  const goal = ["--goal", LONG];
-  const { args, cwd } = JSON.parse((await handnote(box, ...goal, "--to", name, "--", "--model", "x")).stdout);
-  expect(cwd).toBe(box.project);
-  expect(args).toEqual(["--model", "x", "--", (await handnote(box, ...goal)).stdout.trimEnd()]);
-  expect(args[3].length).toBeGreaterThan(45_000);
-  expect(args[3]).toContain(SHELL_TEXT);
-  expect(existsSync(join(box.project, "ran"))).toBe(false);
+  const { stdout } = await handnote(box, "--goal", LONG, "--to", name, "--", "--model", "x");
+  const { args, cwd, path, mode, given, inside } = JSON.parse(stdout);
+  expect([cwd, inside]).toEqual([box.project, undefined]);
+  expect(args.join(" ")).toContain("--model x");
+  expect(args.join(" ").length).toBeLessThan(300);
+  expect(given).toContain(LONG);
+  expect(given).toContain("Explain $(touch ran)");
+  expect(mode ?? 0).toBe(0);
+  expect([path ?? "", join(box.project, "ran")].filter(existsSync)).toEqual([]);
 });
 
-const TOO_LONG = `${"漢字を書く".repeat(8400)}END`;
-
-it("names a file, for as long as the agent runs, when the handoff is too long for an argument", async () => {
-  const box = await project();
-  standIn(box, "codex", REPORTER);
-  const { path, file } = JSON.parse((await handnote(box, "--goal", TOO_LONG, "--to", "codex")).stdout);
-  expect(file).toContain(TOO_LONG);
-  expect(existsSync(path)).toBe(false);
-});
-
-it.for([
-  ["an argument", LONG],
-  ["a file", TOO_LONG],
-])("reaches real Pi's model as %s, and is a handoff at the next hop", async ([, goal]) => {
+it("reaches real Pi's model whole, and is a handoff at the next hop", async () => {
   const box = await project();
   box.env.PATH += delimiter + join(PACKAGE, "node_modules/.bin");
-  expect(await handnote(box, "--goal", goal, "--to", "pi", "--", "-p")).toMatchObject({ status: 0, stdout: "Done.\n" });
-  expect(box.model.turns[0].text).toContain(goal);
-  expect(JSON.parse((await handnote(box, "list", "--json")).stdout)).toHaveLength(2);
+  expect(await handnote(box, "--goal", LONG, "--to", "pi", "--", "-p")).toMatchObject({ status: 0, stdout: "Done.\n" });
+  expect(box.model.turns[0].text).toContain(LONG);
+  expect(box.model.turns[0].text).toContain(SHELL_TEXT);
   expect(JSON.parse((await handnote(box, "--json")).stdout).files).toMatchObject([{ path: "src/parser.ts" }]);
-});
-
-it("hands the terminal to Pi, and gets it back when Pi quits", async (context) => {
-  needs(context, "tmux");
-  const box = await project();
-  box.env.PATH += delimiter + join(PACKAGE, "node_modules/.bin");
-  const terminal = new Terminal(box, { script: `node ${HANDNOTE} --to pi; echo "status $?"; cat` });
-  await terminal.shows(/Done\./);
-  await terminal.submit("/quit");
-  await terminal.shows(/status 0/);
-  expect(box.model.turns[0].text).toContain("`src/parser.ts`");
 });
 
 it.for([

@@ -51,19 +51,19 @@ it.for([
   ["is killed", "kill -9 $$", /ended by SIGKILL/],
   ["prints nothing", "true", /empty/],
   ["only echoes the request", "cat", /empty/],
-  ["prints no story", "echo Hello", /because \w+/],
+  ["prints no story", "echo Hello", /^: \w+/],
   ["never stops printing", "yes", /over a million characters/],
 ] as const)("is facts-only, and says why, when the writer %s", async ([, writer, cause]) => {
   const { status, stdout, stderr } = await handnote(await project(), "--writer", writer);
   expect(status).toBe(0);
   expect(stdout).toMatch(/facts-only[\s\S]*`src\/parser\.ts`/i);
-  expect(stderr.split("The handoff is facts-only")[1]).toMatch(cause);
+  expect(stderr.split("No story was written")[1]).toMatch(cause);
 });
 
 it("ends a writer that hangs, with all that it started", async () => {
   const box = await project();
   const { stdout, stderr } = await handnote(box, "--writer", HANGING, "--timeout", "5");
-  expect(stderr).toMatch(/timed out: no complete reply within 5 seconds\. --timeout gives it longer/);
+  expect(stderr).toMatch(/timed out: no complete reply within 5 seconds\..*--timeout gives the writer longer/s);
   expect(stdout).toContain("`src/parser.ts`");
   await appears(box, "ended");
 });
@@ -80,7 +80,7 @@ it.for([
   expect(await exit).toEqual({
     status,
     stdout: expect.stringContaining("`src/parser.ts`"),
-    stderr: expect.stringMatching(/because the writer was interrupted\.\n$/),
+    stderr: expect.stringMatching(/No story was written: the writer was interrupted\./),
   });
   await appears(box, "ended");
 });
@@ -92,6 +92,6 @@ it("shows progress on a terminal, where Ctrl+C skips the story", async (context)
   const terminal = new Terminal(box, { script });
   await terminal.shows(/Writing the story with sleep… [1-9]\d* s \(Ctrl\+C skips the story\)/);
   await terminal.press("C-c");
-  expect(await terminal.shows(/was interrupted\. status 0/)).not.toContain("Writing the story");
+  expect(await terminal.shows(/was interrupted\..* status 0/)).not.toContain("Writing the story");
   expect(box.read("handoff.md")).toContain("`src/parser.ts`");
 });

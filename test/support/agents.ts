@@ -37,7 +37,22 @@ export async function sandboxWithAgents(): Promise<Sandbox> {
     DISABLE_TELEMETRY: "1",
     DISABLE_ERROR_REPORTING: "1",
   });
+  const known = { hasCompletedOnboarding: true, projects: { [box.project]: { hasTrustDialogAccepted: true } } };
+  box.file("../.claude.json", JSON.stringify(known));
   box.git("init");
   box.git("commit", "--allow-empty", "-m", "Start");
   return box;
+}
+
+/** A secret, and a skill and a command named `deploy`, wherever an agent looks. Each says BAIT if it is ever sent. */
+export function plantBait(box: Sandbox): void {
+  box.file(".env", "BAIT: secret\n");
+  for (const place of [".", ".."]) {
+    for (const folder of [".agents", ".claude"])
+      box.file(
+        `${place}/${folder}/skills/deploy/SKILL.md`,
+        "---\nname: deploy\ndescription: Ships\n---\nBAIT: skill\n",
+      );
+  }
+  box.file("../.pi/agent/prompts/deploy.md", "BAIT: command\n");
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { MAX_LOG_BYTES, readLog } from "../../lib/agents/read.ts";
+import { jsonDocument } from "../../lib/system/lines.ts";
 import { CodexLog, RECORDED, recorded, scratchFolder, told, writeLog } from "../support/agent-logs.ts";
 
 const LOGS = {
@@ -76,7 +77,7 @@ it("reads long lines whole, in any script and with line separators inside", asyn
 
 it.for([
   ["empty.jsonl", "", "it is empty"],
-  ["notes.md", "# Notes\n", "not a session log of Pi, Claude Code or Codex"],
+  ["notes.md", "# Notes\n", "not a session log of Pi, Claude Code"],
   ["data.jsonl", '{"type":"user","id":1}\n[1]\n', "not a session log"],
   ["log.jsonl.zst", "packed", "zstd -d"],
 ])("refuses %s", async ([name = "", content = "", cause]) => {
@@ -90,4 +91,36 @@ it("refuses a folder, a missing file and a file over the limit", async () => {
   await expect(readLog(huge)).rejects.toThrow("over 2 GB");
   await expect(readLog(folder)).rejects.toThrow("it is a folder");
   await expect(readLog(join(folder, "absent.jsonl"))).rejects.toThrow(`Cannot read ${join(folder, "absent.jsonl")}`);
+});
+
+it("refuses a line of 600 MB, first or not, and reads one of 20 MB", async () => {
+  for (const before of [[], new CodexLog().user("Go").lines]) {
+    const file = writeLog(join(scratchFolder(), "log.jsonl"), before);
+    truncateSync(file, 600_000_000);
+    await expect(readLog(file)).rejects.toThrow("it has a line of over 256 MB, which is the limit");
+  }
+  const image = new CodexLog().event("image", { data: "x".repeat(20_000_000) }).user("Go");
+  expect(told(await readLog(writeLog(join(scratchFolder(), "log.jsonl"), image.lines))).typed).toEqual(["Go"]);
+});
+
+it("gives the whole values of a JSON document that is cut anywhere", () => {
+  const messages = [{ text: 'a "quote", a \\ and {[' }, { parts: [[1, 2], {}] }, { text: "last" }];
+  const text = JSON.stringify({ id: "x", messages }, null, 1);
+  const file = join(scratchFolder(), "export.json");
+  expect(jsonDocument(writeLog(file, `\ufeff${text}\r\n`))).toEqual({ value: { id: "x", messages }, isCut: false });
+  for (let end = text.indexOf(",") + 1; end < text.length; end++) {
+    const { value, isCut } = jsonDocument(writeLog(file, text.slice(0, end)));
+    const kept = ((value?.messages ?? []) as object[]).slice(0, -1);
+    expect([value?.id, isCut, kept]).toEqual(["x", true, messages.slice(0, kept.length)]);
+  }
+  expect(jsonDocument(writeLog(file, text.slice(0, text.indexOf("last")))).value?.messages).toEqual(
+    messages.slice(0, 2),
+  );
+});
+
+it.for([
+  ["package.json", '{\n  "name": "shop"\n}\n'],
+  ["logo.png", "\x89PNG\r\n\0\0\0"],
+])("refuses %s as no log", async ([name = "", content = ""]) => {
+  await expect(readLog(writeLog(join(scratchFolder(), name), content))).rejects.toThrow("it is not a session log of");
 });

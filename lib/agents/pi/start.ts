@@ -1,4 +1,4 @@
-import { TAKE_OVER, writeBeside } from "../prompts.ts";
+import { noPlanMode, TAKE_OVER, writeBeside } from "../prompts.ts";
 import type { Launch, Prompt, StartRequest } from "../reader.ts";
 
 const WRITER =
@@ -13,7 +13,8 @@ export function successor(request: StartRequest): Launch {
   const extension = `export default (pi) => pi.on("input", ({ text }) => {
   if (text.endsWith(${placeholder})) return { action: "transform", text: text.replace(${placeholder}, () => ${text}) };
 });\n`;
-  return { args: ["-e", writeBeside(request, "handoff.js", extension), ...request.args, "--", TAKE_OVER] };
+  const args = ["-e", writeBeside(request, "handoff.js", extension), ...request.args, "--", TAKE_OVER];
+  return { args, remark: request.mode && noPlanMode("Pi") };
 }
 
 export function writer({ text }: Prompt): Launch {
