@@ -27,7 +27,7 @@ it("gives the text and its facts without a writer", async () => {
   expect(await makeHandoff((await open()).session, { goal: "Fix the test" })).toEqual({
     text: expect.stringMatching(/^## Context[\s\S]*Fix the test/),
     story: { kind: "skipped" },
-    turn: { state: "unfinished", request: expect.stringContaining("Add CSV export") },
+    turn: { state: "unfinished", request: expect.stringContaining("Add CSV export"), reply: "The parser is done." },
     files: [{ path: "src/parser.ts", state: "changed" }],
     checks: [{ command: "npm test", result: "failed", stale: false }],
     rules: expect.any(Array),

@@ -48,7 +48,7 @@ describe.for(Object.keys(HOSTS))("in %s", (name) => {
 
     const row = (await host.run("ledger")).split("\n").find((line) => line.includes("Deploy with")) ?? "";
     expect(row).toMatch(/\d{4}-\d\d-\d\d/);
-    expect(await host.run("unpin", /\b[a-z\d]{4,8}\b/.exec(row)?.[0] ?? "")).toContain("Deploy with");
+    expect(await host.run("unpin", /\br[a-z\d]{7}\b/.exec(row)?.[0] ?? "")).toContain("Deploy with");
     expect(await host.run("unpin", "nothing like it")).toMatch(/nothing like it[\s\S]*Use tabs/);
     expect(await host.run("unpin", "TABS")).toContain("Use tabs.");
     expect(await host.handoff("facts")).not.toMatch(/Use tabs|Deploy with/);
@@ -79,6 +79,6 @@ describe.for(Object.keys(HOSTS))("in %s", (name) => {
     expect(await host.resume(id.slice(0, 8))).toContain("Use tabs.");
     const merged = await host.resume(id, "theirs.md");
     expect(merged.match(/end of handoff/g)).toHaveLength(1);
-    expect(section(merged, RULES)).toMatch(/(?=[\s\S]*Use tabs)[\s\S]*Never touch migrations/);
+    expect(section(merged, RULES)).toMatch(/(?=[\s\S]*Use tabs)[\s\S]*Never edit/);
   });
 });
