@@ -1,4 +1,6 @@
-import { Rpc } from "../test/support/rpc.ts";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { entriesOf, Rpc } from "../test/support/rpc.ts";
 import { Sandbox } from "../test/support/sandbox.ts";
 import { smallSession } from "../test/support/session-builder.ts";
 import { generatedSession } from "./generated.ts";
@@ -6,7 +8,6 @@ import { type Figure, sideBySide, timed } from "./measure.ts";
 
 const SESSIONS = 500;
 const ENTRIES = 100;
-/** Few enough that the picker cannot stop early, and has to go through every log. */
 const WITH_HANDOFF_EVERY = 5;
 
 /** Pi's /resume exists only in the TUI. This makes the call that fills it, and offers the result as we do over RPC. */
@@ -34,7 +35,7 @@ export async function pickerFigure(): Promise<Figure> {
     const [pis = 0, ours = 0] = await sideBySide(
       7,
       () => timeToList("/sessions", SESSIONS),
-      () => timeToList("/handoff resume", SESSIONS / WITH_HANDOFF_EVERY),
+      () => timeToList("/handoff resume", SESSIONS),
     );
     return {
       name: `picker with ${SESSIONS} sessions, against Pi's /resume`,
@@ -53,11 +54,15 @@ async function fill(box: Sandbox): Promise<void> {
   await pi.command("/handoff");
   const [checkpoint] = await pi.stored("handoff-checkpoint");
   await pi.quit();
+  rmSync(join(box.home, ".local"), { recursive: true });
   for (let count = 0; count < SESSIONS; count++) {
     const builder = generatedSession(ENTRIES);
     const text = checkpoint.text.replace("CSV export", `export number ${count}`);
     if (count % WITH_HANDOFF_EVERY === 0)
       builder.custom("handoff-checkpoint", { ...checkpoint, text, createdAt: checkpoint.createdAt - count * 60_000 });
-    box.session(builder);
+    const [, path] = box.session(builder);
+    // Each checkpoint is its own session's, as it would be.
+    const own = box.read(path).replaceAll("`first`", `\`${entriesOf(path)[0].id}\``);
+    box.file(path, own.replaceAll(checkpoint.id, count.toString(16).padStart(12, "0")));
   }
 }

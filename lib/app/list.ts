@@ -176,7 +176,7 @@ function workOfHandoff(
     title: workTitle(session, handoff, sameGoal),
     time,
     state: !isParked(handoff) && takenUp(sameGoal, wentOn ? time : createdAt) ? "continued" : "open",
-    branch: (wentOn && session?.branch) || branch,
+    branch: session?.branch ?? branch,
     session,
     handoff,
   };

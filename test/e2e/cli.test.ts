@@ -57,6 +57,7 @@ it.for([
   [["."], 1, /it is a folder/],
   [["cursor"], 1, /"cursor" is not an agent/],
   [["empty.jsonl"], 1, /this session is empty(?!.*\/resume)/],
+  [["lsit"], 1, /Did you mean handnote list\?/],
   [["--nope"], 2, /no option --nope\. See handnote --help/],
 ] as const)("answers %j with status %i and the cause", async ([args, status, cause]) => {
   const box = await sandbox();

@@ -1,4 +1,4 @@
-import { asFields, asText, asTime, type Fields } from "../../core/text/fields.ts";
+import { asText, asTime, type Fields } from "../../core/text/fields.ts";
 import { parseObject, rawLines } from "../../system/lines.ts";
 import { type Checkpoint, parseEntry } from "./entries.ts";
 import { isPiHeader } from "./log.ts";
@@ -43,16 +43,6 @@ export function scanHandoffs(path: string, isWanted: (directory: string) => bool
     else if (WORK.test(head)) tally.work(/"timestamp": ?"([^"]+)"/.exec(head)?.[1]);
   }
   return tally?.result();
-}
-
-/** The same for a session that is in memory. */
-export function handoffsAmong(header: Fields, entries: Fields[], path?: string): SessionHandoffs {
-  const tally = new HandoffTally(header, path);
-  for (const entry of entries) {
-    if (WORK.test(`"role":"${asText(asFields(entry.message).role)}"`)) tally.work(asText(entry.timestamp));
-    else tally.add(entry);
-  }
-  return tally.result();
 }
 
 class HandoffTally {

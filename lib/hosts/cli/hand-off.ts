@@ -63,7 +63,7 @@ function isSavedHandoff({ store }: Host, source: string): boolean {
 }
 
 function remarkOnStory({ built, checkpoint, summary }: MadeHandoff, { options }: Command): void {
-  if (!built) say(`No request was needed (${summary}). --redo makes a new one.`);
+  if (!built) say(`Handoff: ${summary}. --redo makes a new one.`);
   else if (checkpoint.route === "facts" && !checkpoint.failed && !("no-model" in options))
     say(`The handoff is facts-only. For a story by a model, add --writer ${agentNames()}.`);
 }

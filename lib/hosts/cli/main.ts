@@ -1,6 +1,6 @@
 // The command's entry, and its table of verbs. A verb's code loads when it is run.
 import { createRequire } from "node:module";
-import { agentNames } from "../../agents/agents.ts";
+import { agentNamed, agentNames } from "../../agents/agents.ts";
 import { Cancelled, messageOf, UserFacingError } from "../../core/text/errors.ts";
 import {
   type Command,
@@ -77,13 +77,24 @@ export async function main(args: string[], afterHandoff?: () => void): Promise<n
       say(`Cancelled. ${error.message}`.trim());
       return CANCELLED;
     }
+    const hint = await misspeltVerb(args[0]);
     if (error instanceof UsageError) {
-      say(`${error.message} See handnote --help.`);
+      say(`${error.message}${hint} See handnote --help.`);
       return 2;
     }
-    say(error instanceof UserFacingError ? error.message : `handnote failed: ${messageOf(error)}`);
+    say(error instanceof UserFacingError ? error.message + hint : `handnote failed: ${messageOf(error)}`);
     return 1;
   }
+}
+
+async function misspeltVerb(first: string = ""): Promise<string> {
+  const word = first.toLowerCase();
+  if (!/^[a-z]+$/.test(word) || Object.hasOwn(VERBS, word) || agentNamed(word)) return "";
+  const meant = (await import("../../app/parse.ts")).nearest(
+    word,
+    Object.keys(VERBS).filter((name) => name && VERBS[name]?.does),
+  );
+  return meant ? ` Did you mean handnote ${meant}?` : "";
 }
 
 async function run(command: Command): Promise<number> {
