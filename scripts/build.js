@@ -11,9 +11,16 @@ import { build } from "rolldown";
 /**
  * Each becomes dist/plugins/NAME, which is both the plugin and its marketplace. It is made of plugins/NAME and, from
  * lib/hosts/NAME, of main.ts (as run.cjs), the files that stubs.ts lists, and `bundles`.
+ * Codex stops trusting a plugin whose folder changes, so its bytecode goes to the folder in the variable `cacheIn`.
  */
 const PLUGINS = {
   "claude-code": { manifest: ".claude-plugin/plugin.json", bundles: { "mod.ts": "hooks/mod.js" } },
+  codex: {
+    manifest: ".codex-plugin/plugin.json",
+    bundles: { "hook.ts": "hook.cjs", "recall-server.ts": "recall-server.cjs" },
+    cacheIn: "PLUGIN_DATA",
+    hasClipboard: true,
+  },
 };
 
 // The tests name a folder of their own. They get only the command there or, if they name one, only a plugin.
@@ -44,27 +51,36 @@ function licences(modules) {
 }
 
 /** Builds a program that starts at `main` of its input. Gives the modules in it. */
-async function program(input, dir, name) {
+async function program(input, dir, name, cacheIn = "") {
   // CommonJS starts sooner than an ES module, and its bytecode can be kept.
   const script = { dir, format: "cjs", dynamicImportInCjs: false };
   const main = await bundle(input, { ...script, minify: true, entryFileNames: "main-[hash].cjs" });
-  const define = { BUNDLE_NAME: JSON.stringify(main.fileName) };
+  const define = { BUNDLE_NAME: JSON.stringify(main.fileName), CACHE_VARIABLE: JSON.stringify(cacheIn) };
   await bundle("lib/hosts/cli/launch.ts", { ...script, entryFileNames: name }, define);
   chmodSync(join(dir, name), 0o755);
   return main.moduleIds;
 }
 
 async function plugin(name) {
-  const { manifest, bundles } = PLUGINS[name];
+  const { manifest, bundles, cacheIn, hasClipboard } = PLUGINS[name];
   const [source, dir] = [`lib/hosts/${name}`, join(dist, "plugins", name)];
   const write = (path, text) => {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
     writeFileSync(join(dir, path), text);
   };
   cpSync(`plugins/${name}`, dir, { recursive: true });
-  write("BUNDLED-LICENCES.txt", licences(await program(`${source}/main.ts`, dir, "run.cjs")).join("\n\n"));
-  for (const [input, path] of Object.entries(bundles))
-    await bundle(`${source}/${input}`, { dir, entryFileNames: path, format: path.endsWith(".cjs") ? "cjs" : "esm" });
+  const modules = await program(`${source}/main.ts`, dir, "run.cjs", cacheIn);
+  const add = async (input, path) => {
+    const format = path.endsWith(".cjs") ? "cjs" : "esm";
+    modules.push(...(await bundle(input, { dir, entryFileNames: path, format })).moduleIds);
+  };
+  for (const [input, path] of Object.entries(bundles)) await add(`${source}/${input}`, path);
+  if (hasClipboard) {
+    // It looks for its programs in ../fallbacks.
+    await add("node_modules/clipboardy/index.js", "clipboardy/lib/index.mjs");
+    cpSync("node_modules/clipboardy/fallbacks", join(dir, "clipboardy/fallbacks"), { recursive: true });
+  }
+  write("BUNDLED-LICENCES.txt", licences(modules).join("\n\n"));
   const [stubs] = (await build({ input: `${source}/stubs.ts`, write: false })).output;
   const { STUBS } = await import(`data:text/javascript,${encodeURIComponent(stubs.code)}`);
   for (const [path, text] of Object.entries(STUBS)) write(path, text);

@@ -19,16 +19,17 @@ export function isWsl({ WSL_DISTRO_NAME, WSL_INTEROP }: NodeJS.ProcessEnv = proc
 /**
  * Copies to the clipboard in front of the user, and says whether one took the text. From a remote machine only a
  * forwarded X display counts. It needs no terminal and prints nothing, so a hook can call it.
+ * A plugin has no node_modules, so it gives the path of its own copy of clipboardy.
  */
-export async function copyToSystem(text: string, { wayland = true } = {}): Promise<boolean> {
+export async function copyToSystem(text: string, { wayland = true, clipboardy = "clipboardy" } = {}): Promise<boolean> {
   const { WAYLAND_DISPLAY, XDG_SESSION_TYPE: _type, ...withoutWayland } = process.env;
   const isLocal = !isRemote();
   // clip.exe reads UTF-8 in the console's code page, and copies a byte order mark as text. clipboardy gives it UTF-8.
   if (isWsl()) return isLocal && pipeTo("clip.exe", [], Buffer.from(text, "utf16le"), process.env);
   // Wayland gets a try of its own, since clipboardy would not get past a broken wl-copy to X.
-  if (wayland && isLocal && WAYLAND_DISPLAY && (await copyWithClipboardy(text, process.env))) return true;
+  if (wayland && isLocal && WAYLAND_DISPLAY && (await copyWithClipboardy(clipboardy, text, process.env))) return true;
   const hasClipboard = process.platform === "linux" ? Boolean(process.env.DISPLAY) : isLocal;
-  return hasClipboard && copyWithClipboardy(text, withoutWayland);
+  return hasClipboard && copyWithClipboardy(clipboardy, text, withoutWayland);
 }
 
 /** Asks the terminal to copy the text (OSC 52), which it never confirms. Nothing is written to a pipe or a file. */
@@ -52,8 +53,8 @@ export function copyToTerminal(text: string): "sent" | "too long" | "no terminal
 }
 
 /** In a process of its own: on a frozen X server clipboardy never returns, and its child would keep Pi from exiting. */
-function copyWithClipboardy(text: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const module = pathToFileURL(createRequire(import.meta.url).resolve("clipboardy")).href;
+function copyWithClipboardy(name: string, text: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const module = pathToFileURL(createRequire(import.meta.url).resolve(name)).href;
   const script = `Promise.all([import(${JSON.stringify(module)}), import("node:stream/consumers")])
     .then(async ([clipboardy, stream]) => clipboardy.default.write(await stream.text(process.stdin)))`;
   // BUN_BE_BUN makes Pi's single-file build run a script.

@@ -2,11 +2,13 @@ import { createInterface } from "node:readline";
 import { titleOf } from "../../core/document/title.ts";
 import { asFields, asList, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
 import { startProgram } from "../../system/command-writer.ts";
-import { escaper, promptFromFile, TAKE_OVER } from "../prompts.ts";
+import { escaper, noPlanMode, promptFromFile, TAKE_OVER } from "../prompts.ts";
 import type { Launch, Prompt, StartRequest } from "../reader.ts";
 
 /** Codex loads a skill for `$name` anywhere in a prompt, and a plugin for the link `[@name](…)`. */
 const mentions = escaper(/(?<=\$|\[@)\\*(?=[\w:-])/g, "after each dollar sign that a name follows");
+const READ_ONLY =
+  "Codex made the session read-only, as it does in a folder that you have not trusted yet. Its /permissions changes that.";
 const SERVER_DEADLINE_MS = 20_000;
 /** The options that also hold for a session that is resumed. */
 const WITH_VALUE = /^(?:-[msac]|--(?:model|sandbox|ask-for-approval|config|add-dir|enable|disable))$/;
@@ -27,26 +29,24 @@ export const { restore } = mentions;
 export async function successor(request: StartRequest): Promise<Launch> {
   const { text, args, mode } = request;
   const options = optionsIn(args);
-  const remark = mode && "Codex cannot be started in plan mode this way. The handoff tells it only to plan.";
+  const remark = mode && noPlanMode("Codex, started this way,");
   if (options.some(([name]) => name === "exec" || name === "e"))
     return { args: [...args, "--", "-"], input: mentions.escape(text), remark };
   const canResume = options.every(([name]) => WITH_VALUE.test(name) || SWITCH.test(name));
   const settings = options.filter(([name]) => /^(?:-c|--config|--enable|--disable)$/.test(name)).flat();
-  const id = canResume && (await withServer(settings, undefined, (call) => newSession(call, request)));
-  if (id) return { args: ["resume", ...args, "--", id, TAKE_OVER] };
-  return { args: [...args, "--", promptFromFile(request)], remark };
+  const session = canResume && (await withServer(settings, undefined, (call) => newSession(call, request)));
+  if (!session) return { args: [...args, "--", promptFromFile(request)], remark };
+  const staysReadOnly = session.isReadOnly && !options.some(([name]) => /^-s$|sandbox|yolo/.test(name));
+  return { args: ["resume", ...args, "--", session.id, TAKE_OVER], remark: staysReadOnly ? READ_ONLY : undefined };
 }
 
 /** The user's MCP servers and skills can only be turned off by name, so Codex is asked for their names first. */
 export async function writer({ text, folder }: Prompt): Promise<Launch> {
-  const asArguments = (settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
   const named = await withServer(asArguments(WRITER_SETTINGS), folder, async (call) => {
     const servers = Object.keys(asFields(asFields((await call("config/read", {})).config).mcp_servers));
-    const skills = asList((await call("skills/list", {})).data).flatMap((place) => asList(place.skills));
-    const mentioned = skills.filter(({ name, path }) => text.includes(`$${name}`) || text.includes(asText(path)));
     return [
       `mcp_servers={${servers.map((name) => `${JSON.stringify(name)}={enabled=false}`)}}`,
-      `skills.config=[${mentioned.map(({ path }) => `{path=${JSON.stringify(path)},enabled=false}`)}]`,
+      await disabledSkills(call, text),
     ];
   });
   const settings = asArguments([...WRITER_SETTINGS, ...(named ?? [])]);
@@ -54,6 +54,17 @@ export async function writer({ text, folder }: Prompt): Promise<Launch> {
     args: ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", ...settings, "-"],
     input: named ? text : mentions.escape(text),
   };
+}
+
+export function asArguments(settings: string[]): string[] {
+  return settings.flatMap((setting) => ["-c", setting]);
+}
+
+/** The setting that turns off each skill that Codex would load for this text. */
+export async function disabledSkills(call: Call, text: string): Promise<string> {
+  const skills = asList((await call("skills/list", {})).data).flatMap((place) => asList(place.skills));
+  const mentioned = skills.filter(({ name, path }) => text.includes(`$${name}`) || text.includes(asText(path)));
+  return `skills.config=[${mentioned.map(({ path }) => `{path=${JSON.stringify(path)},enabled=false}`)}]`;
 }
 
 /** Each option with its value, and each other word alone. */
@@ -65,9 +76,9 @@ function optionsIn(args: string[]): [name: string, ...value: string[]][] {
   return options;
 }
 
-/** Gives the session's id. It names no `cwd`, since Codex would take that for the user's trust in the folder. */
-async function newSession(call: Call, { text, mode }: StartRequest): Promise<string> {
-  const { thread, model, reasoningEffort } = await call("thread/start", {});
+/** It names no `cwd`, since Codex would take that for the user's trust in the folder. */
+async function newSession(call: Call, { text, mode }: StartRequest): Promise<{ id: string; isReadOnly: boolean }> {
+  const { thread, model, reasoningEffort, sandbox } = await call("thread/start", {});
   const threadId = asText(asFields(thread).id);
   const settings = { model, reasoning_effort: reasoningEffort, developer_instructions: null };
   if (mode) await call("thread/settings/update", { threadId, collaborationMode: { mode, settings } });
@@ -75,13 +86,13 @@ async function newSession(call: Call, { text, mode }: StartRequest): Promise<str
   await call("thread/inject_items", { threadId, items: [message] });
   // Codex would name the session after the short prompt.
   await call("thread/name/set", { threadId, name: titleOf(text) ?? "Handoff" });
-  return threadId;
+  return { id: threadId, isReadOnly: asFields(sandbox).type === "readOnly" };
 }
 
-type Call = (method: string, params: Fields) => Promise<Fields>;
+export type Call = (method: string, params: Fields) => Promise<Fields>;
 
 /** Talks to `codex app-server` on its standard input and output. Undefined if that fails, as with an older Codex. */
-async function withServer<T>(
+export async function withServer<T>(
   args: string[],
   cwd: string | undefined,
   use: (call: Call) => Promise<T>,
