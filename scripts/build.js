@@ -81,7 +81,7 @@ async function plugin(name) {
     cpSync("node_modules/clipboardy/fallbacks", join(dir, "clipboardy/fallbacks"), { recursive: true });
   }
   write("BUNDLED-LICENCES.txt", licences(modules).join("\n\n"));
-  const [stubs] = (await build({ input: `${source}/stubs.ts`, write: false })).output;
+  const [stubs] = (await build({ input: `${source}/stubs.ts`, platform: "node", write: false })).output;
   const { STUBS } = await import(`data:text/javascript,${encodeURIComponent(stubs.code)}`);
   for (const [path, text] of Object.entries(STUBS)) write(path, text);
 

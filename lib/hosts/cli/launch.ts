@@ -6,6 +6,7 @@
 import "node:child_process";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
@@ -13,9 +14,12 @@ import type * as Main from "./main.ts";
 
 /** Set by the build. It holds a hash, since V8 would take the bytecode of any source of the same length. */
 declare const BUNDLE_NAME: string;
+/** Set by the build where nothing may be written beside the bundle: the variable that names another folder. */
+declare const CACHE_VARIABLE: string;
 
 const bundle = fileURLToPath(new URL(BUNDLE_NAME, import.meta.url));
-const cache = `${bundle}.${process.version}-${process.arch}.cache`;
+const folder = CACHE_VARIABLE ? process.env[CACHE_VARIABLE] : dirname(bundle);
+const cache = folder ? join(folder, `${BUNDLE_NAME}.${process.version}-${process.arch}.cache`) : "";
 
 /** The cache only saves time. It may be missing, and its folder read-only. */
 function ifPossible<T>(action: () => T): T | undefined {
@@ -35,6 +39,7 @@ const loaded = {} as typeof Main;
 script.runInThisContext()(loaded, createRequire(bundle), bundle);
 
 function keepBytecode(): void {
+  if (!cache) return;
   writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true });
   renameSync(`${cache}.${process.pid}`, cache);
 }
