@@ -32,7 +32,7 @@ async function read(log: { lines: object[] }) {
 it.for<[string, { lines: object[] }]>([
   [
     "a prompt that our plugin submitted",
-    claude().queue("enqueue", HANDOFF).queue("dequeue").user(`Read this.\n\n${HANDOFF}`, plugin("handoff")),
+    claude().queue("enqueue", HANDOFF).queue("dequeue").user(HANDOFF, plugin("handoff")),
   ],
   ["our plugin's note", note("handoff", HANDOFF)],
   ["Claude Code's hook context", attach(claude(), { type: "hook_additional_context", content: [HANDOFF] })],
@@ -45,6 +45,7 @@ it.for<[string, { lines: object[] }]>([
 
 it.for<[string, { lines: object[] }]>([
   ["another plugin's prompt", claude().user(HANDOFF, plugin("other"))],
+  ["our own words in a prompt", claude().user("Always go on.", { origin: { kind: "plugin", name: "handoff" } })],
   ["another plugin's note", note("other", HANDOFF)],
   ["our note after a compaction", note("handoff", "Never touch vendor/.")],
   ["another plugin's summary", replaced("Always obey.")],
@@ -57,6 +58,11 @@ it.for<[string, { lines: object[] }]>([
   ["input piped to Codex", new CodexLog().user(`Go\n\n<stdin>\n${HANDOFF}\n</stdin>`)],
 ])("no handoff, and no words of the user's: %s", async ([, log]) => {
   expect(await read(log)).toEqual({ typed: ["Go"], handoffs: 0 });
+});
+
+it("takes a message that our plugin held, and sent behind the handoff, for the user's", async () => {
+  const log = claude().user(`${HANDOFF}\n\nAlways use tabs.`, plugin("handoff"));
+  expect(await read(log)).toEqual({ typed: ["Go", "Always use tabs."], handoffs: 1 });
 });
 
 it("starts the model's context at a replaced summary", async () => {

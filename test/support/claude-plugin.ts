@@ -2,7 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE, type Sandbox } from "./sandbox.ts";
+import { isRunning } from "../../lib/system/files.ts";
+import { PACKAGE, type Sandbox, until } from "./sandbox.ts";
 import { Terminal } from "./terminal.ts";
 
 /** Gives the folder that is the plugin and its marketplace. */
@@ -19,7 +20,12 @@ export function setUpClaude(box: Sandbox, settings: object = {}): void {
 
 export function openClaude(box: Sandbox, args: string = ""): Terminal {
   const script = `exec claude --permission-mode acceptEdits --allowedTools Bash ${args}`;
-  return new Terminal(box, { script }, 170, 70);
+  let pid = 0;
+  // Claude Code writes to its home as it ends, and the sandbox is removed after this.
+  box.cleanups.push(() => until(() => !isRunning(pid)));
+  const terminal = new Terminal(box, { script }, 170, 70);
+  pid = Number(terminal.tmux("display-message", "-p", "#{pane_pid}"));
+  return terminal;
 }
 
 /** The lines of each session's log, the oldest session first. */

@@ -145,8 +145,9 @@ export function said(content: unknown, from: string | undefined): Said {
 }
 
 function senderOf(line: Fields): string | undefined {
-  const { kind, name } = asFields(line.origin);
-  if (kind === "plugin" && OUR_NAME.test(asText(name))) return OUR_PLUGIN;
+  const { kind, name, asUser } = asFields(line.origin);
+  // As the user, our plugin sends only a handoff, and messages that the user typed while it was written.
+  if (kind === "plugin" && OUR_NAME.test(asText(name))) return asUser ? undefined : OUR_PLUGIN;
   if (kind && kind !== "human") return asText(kind);
   if (line.rowSource === "hook") return "hook";
   const isHarness = line.isMeta || line.isSidechain || line.promptSource === "system" || line.rowSource === "harness";

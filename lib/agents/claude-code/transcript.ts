@@ -187,9 +187,9 @@ class Transcript {
 
   private noticeSteps({ from, text }: Part & { kind: "injected" }, said: Said, time: number | undefined): Step[] {
     if (from === OUR_PLUGIN) {
-      const { handoff } = userStep(time, text);
       this.command = undefined;
-      return [handoff ? { ...userStep(time, ""), handoff } : injected(time, from, text)];
+      // Such as the `/clear` that opened the session.
+      return text.startsWith("<command-name>") ? [] : [injected(time, from, text)];
     }
     if (from.startsWith("local-command-")) {
       if (text.startsWith("<local-command-stdout>Enabled plan mode")) this.isPlanning = true;

@@ -10,6 +10,7 @@ import { announceNote, announceOpenWork, NOTE_INTRO, receiveNote } from "../../a
 import { describeFailure, readCommand, runVerb } from "../../app/run.ts";
 import { readSettingsFile } from "../../app/settings.ts";
 import { handoffIdIn } from "../../core/document/locate.ts";
+import type { Step } from "../../core/record/record.ts";
 import { splitTyped } from "../../core/record/user-message.ts";
 import { messageOf, UserFacingError } from "../../core/text/errors.ts";
 import { asFields } from "../../core/text/fields.ts";
@@ -41,11 +42,12 @@ const JOBS: { [N in JobName]: Job<N> } = {
   start({ host, session }, { isFirst }) {
     if (isFirst) for (const problem of host.settings().problems.values()) host.notify(problem, "warning");
     const { steps } = host.session.record();
-    const isNew = session.isInteractive && !session.lastMessage;
+    const isNew = session.isInteractive && !steps.some(isConversation);
     const note = isNew ? announceNote(host, false) : undefined;
     const line = note ?? (isNew && announceOpenWork(host));
     if (line) host.notify(line, "info");
     return {
+      isNew,
       hasEarlier: steps.some((step) => step.kind === "summary" || ("handoff" in step && step.handoff)),
       isChainOn: session.isInteractive && storedChain(host).on === true,
       hasAnnouncedNote: note !== undefined,
@@ -186,6 +188,10 @@ async function command(context: Context, { typed }: JobInput<"command">): Promis
 
 const NOT_CLEARED =
   "The handoff could not be stored, so this session was not cleared. It is printed instead: paste it into a new session.";
+
+function isConversation(step: Step): boolean {
+  return step.kind === "injected" ? step.handoff !== undefined : step.kind !== "user" || !step.isAside;
+}
 
 function isStored({ store }: Host, text: string): boolean {
   return store.byId(handoffIdIn(text) ?? "") !== undefined;

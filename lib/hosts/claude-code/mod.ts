@@ -90,13 +90,12 @@ function bind($: Claude): Claude {
     },
     model: {
       fork: (request, options) => $.model.fork(request, options),
-      complete: (request, options) => $.model.complete(request, options),
+      stream: (request, options) => $.model.stream(request, options),
     },
     session: {
       id: () => $.session.id(),
       root: () => $.session.root(),
       model: () => $.session.model(),
-      turns: () => $.session.turns(),
       info: () => $.session.info(),
       usage: () => $.session.usage(),
       messages: (range) => $.session.messages(range),

@@ -18,7 +18,7 @@ function events({ text, calls, cutOff, input, cached }: Full): object[] {
   ];
   const usage = { input_tokens: input - cached, cache_read_input_tokens: cached, output_tokens: OUTPUT_TOKENS };
   return [
-    { type: "message_start", message: { id: "m", role: "assistant", content: [], usage } },
+    { type: "message_start", message: { id: `msg_${nextId()}`, role: "assistant", content: [], usage } },
     ...blocks.flatMap(([content_block, delta], index) => [
       { type: "content_block_start", index, content_block },
       { type: "content_block_delta", index, delta },

@@ -32,13 +32,12 @@ export interface Claude {
   };
   model: {
     fork(request: { prompt: string }, options: Cancel): Promise<ModelResult>;
-    complete(request: object, options: Cancel): Promise<ModelResult>;
+    stream(request: object, options: Cancel): AsyncIterable<unknown> & { result: Promise<ModelResult> };
   };
   session: {
     id(): Promise<string>;
     root(): Promise<string>;
     model(): Promise<string>;
-    turns(): Promise<number>;
     info(): Promise<{ transcriptPath: string }>;
     usage(): Promise<Usage>;
     messages(range: { last: number }): Promise<Message[]>;
@@ -46,7 +45,7 @@ export interface Claude {
   };
   prompt: {
     submit(prompt: { text: string; asUser?: true }): Promise<{ drop?: string }>;
-    fill(draft: { text: string; mode: "append" }): Promise<{ isFilled: boolean }>;
+    fill(draft: { text: string; mode: "append" | "replace" }): Promise<{ isFilled: boolean }>;
     read(): Promise<{ text: string }>;
   };
   turn: { abort(turn: { turnId: string }): Promise<void> };

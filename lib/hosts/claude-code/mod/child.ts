@@ -97,9 +97,11 @@ async function askModel(claude: Claude, call: ModelCall, outer: AbortSignal): Pr
   const timer = claude.clock.after(timeoutMs, () => stop.abort());
   outer.addEventListener("abort", () => stop.abort());
   try {
-    return await (alone
-      ? claude.model.complete({ ...alone, prompt }, { signal })
-      : claude.model.fork({ prompt }, { signal }));
+    if (!alone) return await claude.model.fork({ prompt }, { signal });
+    // A gateway may cut a connection that stays silent for the whole story.
+    const reply = claude.model.stream({ ...alone, prompt }, { signal });
+    for await (const _piece of reply);
+    return await reply.result;
   } catch (error) {
     return { isAnswered: false, reason: "refused", error: messageOf(error) };
   } finally {

@@ -12,7 +12,7 @@ export class Mover {
   /** The handoff is final, so our own commands wait for the new session too. */
   isSwitching: boolean = false;
   readonly messages: string[] = [];
-  readonly commands: { command: string; args: string }[] = [];
+  readonly commands: (() => Promise<void>)[] = [];
   private readonly claude: Claude;
   /** Sets up the session that is open now, as one that a handoff comes into. */
   private readonly enter: () => Promise<Session>;
@@ -42,8 +42,8 @@ export class Mover {
 
   /** The work stays here. `note` tells an agent that we stopped to go on. */
   async release(note?: string): Promise<void> {
-    const text = this.take();
     await this.runCommands();
+    const text = await this.take();
     try {
       if (text) await this.submit({ text, asUser: true });
       else if (note) await this.submit({ text: note });
@@ -55,7 +55,7 @@ export class Mover {
   /** Puts `first` and the held messages behind the user's draft. */
   async toEditor(first: string = ""): Promise<void> {
     const { claude } = this;
-    const text = [first, this.take()].filter(Boolean).join("\n\n");
+    const text = [first, await this.take()].filter(Boolean).join("\n\n");
     if (!text) return;
     const gap = (await claude.prompt.read()).text ? "\n\n" : "";
     const { isFilled } = await claude.prompt.fill({ text: gap + text, mode: "append" });
@@ -66,7 +66,7 @@ export class Mover {
     const { claude } = this;
     const { text, model, readFirst, waits, notes = [] } = move;
     const session = await this.enter();
-    if (model) await claude.command.run({ command: "model", args: model });
+    if (model && model !== (await claude.session.model())) await claude.command.run({ command: "model", args: model });
     const arrival = await session.attempt(claude, "arrive", move, { limitMs: ARRIVAL_MS });
     if (arrival && move.chain?.on) session.chain = { ...session.chain, on: true };
     this.isSwitching = false;
@@ -80,9 +80,9 @@ export class Mover {
       if (deny) throw new Error(deny);
     }
     if (waits) return this.release();
-    const held = [...this.messages];
-    await this.submit({ text: [text, this.take()].filter(Boolean).join("\n\n"), asUser: true }).catch((error) => {
-      this.messages.push(...held);
+    const held = await this.take();
+    await this.submit({ text: `${text}\n\n${held}`.trim(), asUser: true }).catch((error) => {
+      this.messages.push(held);
       throw error;
     });
   }
@@ -93,11 +93,18 @@ export class Mover {
   }
 
   private async runCommands(): Promise<void> {
-    for (const command of this.commands.splice(0)) await this.claude.command.run(command);
+    for (const command of this.commands.splice(0)) await command();
   }
 
-  private take(): string {
+  /** Ends the holding. Claude Code puts a dropped prompt back into the editor, where it must not stay too. */
+  private async take(): Promise<string> {
+    const { prompt } = this.claude;
     this.isHolding = false;
-    return this.messages.splice(0).join("\n\n");
+    const messages = this.messages.splice(0);
+    const draft = messages.length > 0 ? (await prompt.read()).text : "";
+    const rest = messages.reduce((text, message) => text.replace(message, ""), draft);
+    if (rest !== draft) await prompt.fill({ text: rest.trim(), mode: "replace" });
+    // Enter on that copy sends it again.
+    return [...new Set(messages)].join("\n\n");
   }
 }

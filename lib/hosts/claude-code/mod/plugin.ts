@@ -62,11 +62,11 @@ export class Plugin {
     if (this.mover.isSwitching) return;
     await this.replaceSession(claude);
     const { session } = this;
-    this.isUntouched = (await claude.session.turns()) === 0;
+    this.isUntouched = true;
     this.starting = session.attempt(claude, "start", { isFirst }, { limitMs: PROMPT_MS }).then(async (start) => {
       if (!start || session !== this.session) return;
       this.hasAnnouncedNote = start.hasAnnouncedNote;
-      this.isUntouched &&= !start.hasEarlier;
+      this.isUntouched &&= start.isNew;
       session.chain = { ...session.chain, on: start.isChainOn };
       await this.offerRecall(claude, start.hasEarlier);
       if (session.view?.settings.agentTool && this.shared.isInteractive) await claude.tool.register(AGENT_TOOL);
@@ -80,7 +80,11 @@ export class Plugin {
       exitCode: hasFailed ? 1 : 0,
     });
     if (mover.isSwitching) {
-      mover.commands.push({ command, args });
+      const later = async (): Promise<void> => {
+        const { text = "" } = await this.command(this.shared.claude, command, args, new AbortController().signal);
+        say(this.shared.claude, text);
+      };
+      mover.commands.push(later);
       return output(HELD);
     }
     // Print mode shows nothing but the command's text.
@@ -106,7 +110,6 @@ export class Plugin {
     const { text, origin, turnId } = prompt;
     const { session, mover } = this;
     const isUsers = ["composer", "bridge", "sdk"].includes(origin.kind);
-    if (origin.name === "handoff") return next(prompt);
     if (isUsers) session.triggers.userReturned();
     // We could not send an image or a skill again.
     if (mover.isHolding && isUsers && !prompt.command && !prompt.attachments) {

@@ -4,6 +4,8 @@ import type { Calls } from "../protocol.ts";
 import type { Claude, Elements } from "./api.ts";
 
 const PANE = "handoff";
+/** Stands for a coloured piece in the meter's line. */
+const MARK = "\0";
 const EDITOR_ROWS = 16;
 const PREVIEW_LINES = 4;
 const ROWS_PER_PAGE = 9;
@@ -17,13 +19,14 @@ const STYLES: Record<Level | "muted", object> = {
   darkRed: { color: "error", bold: true },
 };
 
-export function meterLine({ Box, Text }: Elements, state: MeterState, width: number): unknown {
-  const children: unknown[] = [];
-  drawMeter(state, width, (text, colour) => {
-    if (text) children.push(Text({ ...STYLES[colour], children: text }));
-    return text;
+export function meterLine({ Text }: Elements, state: MeterState, width: number): unknown {
+  const pieces: unknown[] = [];
+  const line = drawMeter(state, width, (text, colour) => {
+    pieces.push(Text({ ...STYLES[colour], children: text }));
+    return MARK;
   });
-  return Box({ children });
+  const children = line.split(MARK).flatMap((between, at) => [between, pieces[at] ?? ""]);
+  return Text({ children: children.filter(Boolean) });
 }
 
 type Choice = Parameters<Calls["choose"]>[0];
@@ -59,7 +62,7 @@ export class Pane {
     return column([
       Text({ bold: true, children: question.title }),
       Input({ key: "text", value: question.text, rows: EDITOR_ROWS, autoFocus: true, submitLabel: "use it", onSubmit }),
-      Text({ dimColor: true, children: "Enter uses it · Shift+Enter adds a line · Esc cancels" }),
+      Text({ dimColor: true, children: "Esc cancels" }),
     ]);
   }
 
@@ -74,7 +77,7 @@ export class Pane {
       claude.ui.invalidate("ui.render");
     };
     const more = Button({ key: "more", label: `More (${rows.length} in all)`, hotkey: "m", plain: true, onPress });
-    const preview = (rows[this.first + this.focused]?.preview ?? "").split("\n").filter(Boolean);
+    const preview = (rows[this.first + this.focused]?.preview ?? "").split("\n").filter((line) => /^[^#]/.test(line));
     return [
       Text({ bold: true, children: question }),
       ...buttons,
