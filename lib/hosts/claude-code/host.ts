@@ -20,6 +20,7 @@ const PREVIEW_LENGTH = 600;
 export interface Channel {
   ask: Ask;
   send(message: JobMessage): void;
+  /** A handoff was built, so most of the code has run. */
   onBuilt(): void;
 }
 

@@ -11,10 +11,11 @@ import { describeFailure, readCommand, runVerb } from "../../app/run.ts";
 import { readSettingsFile } from "../../app/settings.ts";
 import { handoffIdIn } from "../../core/document/locate.ts";
 import type { Step } from "../../core/record/record.ts";
+import { unfinishedImages } from "../../core/record/turns.ts";
 import { splitTyped } from "../../core/record/user-message.ts";
 import { messageOf, UserFacingError } from "../../core/text/errors.ts";
 import { asFields } from "../../core/text/fields.ts";
-import { printable } from "../../core/text/text.ts";
+import { plural, printable } from "../../core/text/text.ts";
 import { isPaused, Store } from "../../store/store.ts";
 import { attempt } from "../../system/files.ts";
 import { type Channel, claudeHost, progress } from "./host.ts";
@@ -155,7 +156,7 @@ export async function runJob(
 
 /** Some jobs follow every turn, and a long log takes time to read. They need it only to judge a stored story. */
 function needsLog(job: JobName, { id }: Snapshot): boolean {
-  if (!["view", "limit", "rememberChain"].includes(job)) return job !== "arrive";
+  if (!["view", "limit", "rememberChain", "prompt", "arrive"].includes(job)) return true;
   const { meter, checkpointPercent } = readSettingsFile().values;
   const stored =
     meter || checkpointPercent > 0 ? new Store(() => undefined).ofSession({ agent: "claude-code", id }) : [];
@@ -172,7 +173,8 @@ async function command(context: Context, { typed }: JobInput<"command">): Promis
     let unstored: Result | undefined;
     const openSession = async (next: NextSession): Promise<void> => {
       // What `resume` starts from is a file or a log, and stays where it is.
-      if (verb.name === "resume" || isStored(host, next.text)) outcome.move = { ...next, model };
+      if (verb.name === "resume" || isStored(host, next.text))
+        outcome.move = { ...next, model, warnings: [...next.warnings, ...imagesLeft(host, verb.name)] };
       else unstored = { output: next.text, failure: NOT_CLEARED };
     };
     const leaving = session.isInteractive ? { ...host, openSession } : host;
@@ -191,6 +193,14 @@ const NOT_CLEARED =
 
 function isConversation(step: Step): boolean {
   return step.kind === "injected" ? step.handoff !== undefined : step.kind !== "user" || !step.isAside;
+}
+
+/** A plugin cannot attach an image. */
+function imagesLeft({ session }: Host, verb: string): string[] {
+  const count = verb === "continue" ? unfinishedImages(session.record().steps) : 0;
+  return count > 0
+    ? [`${plural(count, "image")} of your unfinished request stayed behind. Attach what is needed.`]
+    : [];
 }
 
 function isStored({ store }: Host, text: string): boolean {

@@ -2,7 +2,7 @@
 // without us. Only a command needs a `catch`, since its stub would go to the model.
 import type { Claude, On } from "./mod/api.ts";
 import { Plugin } from "./mod/plugin.ts";
-import { meterLine } from "./mod/screen.ts";
+import { meterLine, plainOutput } from "./mod/screen.ts";
 import { failureLine } from "./mod/session.ts";
 
 const COMMAND = {
@@ -65,6 +65,9 @@ export function register(on: On): void {
   on("ui.render", { component: "AbovePrompt" }, ($, event, next) => {
     const state = plugin?.session.meter();
     return state ? meterLine($.ui.resolve(event), state, event.props.bodyColumns) : next(event);
+  });
+  on("ui.render", { component: "CommandOutput", props: { command: /^handoff(?::|$)/ } }, ($, event) => {
+    return plainOutput($.ui.resolve(event), event.props.text);
   });
   on("ui.render", { component: "Pane", requestId: "handoff" }, ($, event, next) => {
     return plugin?.shared.pane.draw(bind($), $.ui.resolve(event)) ?? next(event);

@@ -44,7 +44,12 @@ export type AgentAction = "checkpoint" | "save" | "continue";
 
 /** Each job's input and result. jobs.ts describes them. */
 export interface Jobs {
-  start(input: { isFirst: boolean }): { isNew: boolean; hasEarlier: boolean; isChainOn: boolean; hasAnnouncedNote: boolean };
+  start(input: { isFirst: boolean }): {
+    isNew: boolean;
+    hasEarlier: boolean;
+    isChainOn: boolean;
+    hasAnnouncedNote: boolean;
+  };
   view(input: object): object;
   command(input: { typed: string }): { text: string; hasFailed: boolean; move?: Move; chainEvent?: ChainEvent };
   prompt(input: { text: string; isFirst: boolean; asks: boolean }): { context: string[]; hasHandoff: boolean };

@@ -93,7 +93,7 @@ interface Events {
   "turn.start": [{ turnId: string; agentId?: string }, unknown];
   "turn.complete": [{ reason: string; agentId?: string }, unknown];
   "tool.call": [{ query?: string; around?: string; action?: string; agentId?: string }, ToolOutput];
-  "ui.render": [{ props: { bodyColumns: number } }, unknown];
+  "ui.render": [{ props: { bodyColumns: number; text: string } }, unknown];
   "ui.focus": [{ element?: string }, unknown];
   "classic.PostToolBatch": [{ agent_id?: string }, unknown];
   "classic.StopFailure": [{ error: string; agent_id?: string }, unknown];

@@ -66,7 +66,9 @@ export class Mover {
     const { claude } = this;
     const { text, model, readFirst, waits, notes = [] } = move;
     const session = await this.enter();
-    if (model && model !== (await claude.session.model())) await claude.command.run({ command: "model", args: model });
+    // Its answer says that this also changes the default, which a plugin cannot avoid.
+    if (model && model !== (await claude.session.model()))
+      say(claude, (await claude.command.run({ command: "model", args: model })).text ?? "");
     const arrival = await session.attempt(claude, "arrive", move, { limitMs: ARRIVAL_MS });
     if (arrival && move.chain?.on) session.chain = { ...session.chain, on: true };
     this.isSwitching = false;

@@ -9,7 +9,7 @@ import { Pane } from "./screen.ts";
 import { failureLine, Session, type Shared, say } from "./session.ts";
 
 /** The longest that a prompt waits for us. Claude Code gives a hook ten seconds. */
-const PROMPT_MS = 8000;
+const PROMPT_MS = 6000;
 /** Every handoff has this in its marks. The job looks closer. */
 const MAY_HOLD_HANDOFF = /pi\\?-handnote/i;
 const HELD = "Held until the handoff is done; it is sent then.";
@@ -37,9 +37,9 @@ export class Plugin {
   private chain: ChainDriver;
   private readonly mover: Mover;
   /** The session's first job, which its first prompt waits for. */
-  private starting: Promise<unknown> = Promise.resolve();
+  private starting?: Promise<unknown>;
   /** It has had no message, so a parked note may come in. */
-  private isUntouched: boolean = true;
+  private isUntouched: boolean = false;
   private hasAnnouncedNote: boolean = false;
   private recallTool?: { dispose(): Promise<void> };
   private readonly agentActions = new Set<AgentAction>();
@@ -62,11 +62,11 @@ export class Plugin {
     if (this.mover.isSwitching) return;
     await this.replaceSession(claude);
     const { session } = this;
-    this.isUntouched = true;
-    this.starting = session.attempt(claude, "start", { isFirst }, { limitMs: PROMPT_MS }).then(async (start) => {
+    this.isUntouched = false;
+    this.starting = session.attempt(claude, "start", { isFirst }).then(async (start) => {
       if (!start || session !== this.session) return;
       this.hasAnnouncedNote = start.hasAnnouncedNote;
-      this.isUntouched &&= start.isNew;
+      this.isUntouched = start.isNew && !session.turnId;
       session.chain = { ...session.chain, on: start.isChainOn };
       await this.offerRecall(claude, start.hasEarlier);
       if (session.view?.settings.agentTool && this.shared.isInteractive) await claude.tool.register(AGENT_TOOL);
@@ -87,6 +87,7 @@ export class Plugin {
       mover.commands.push(later);
       return output(HELD);
     }
+    await this.waitForStart();
     // Print mode shows nothing but the command's text.
     const remarks: string[] = [];
     const notify = this.shared.isInteractive ? undefined : (text: string) => void remarks.push(text);
@@ -118,7 +119,7 @@ export class Plugin {
     }
     if (mover.isHolding) void this.chain.send(this.shared.claude, { type: "outdated" });
     if (turnId) this.chain.hasQueue = true;
-    await this.starting.catch(() => undefined);
+    await this.waitForStart();
     const isFirst = isUsers && this.isUntouched && this.shared.isInteractive;
     if (!isUsers || !(isFirst || MAY_HOLD_HANDOFF.test(text)) || this.shared.failure) return next(prompt);
     this.isUntouched = false;
@@ -187,7 +188,9 @@ export class Plugin {
     session.redraw();
     if (!ours?.summary && !ours?.note) return result;
     await this.offerRecall(claude, true).catch(() => undefined);
-    return ours.note ? { ...result, messages: [...result.messages, row(ours.note)] } : result;
+    if (!ours.note) return result;
+    // Right behind the summary, so that the messages that were kept, and the user's request among them, come last.
+    return { ...result, messages: result.messages.toSpliced(1, 0, row(ours.note)) };
   }
 
   recall(claude: Claude, question: { query?: string; around?: string }, signal: AbortSignal): Promise<ToolOutput> {
@@ -205,6 +208,20 @@ export class Plugin {
     if (action === "continue") await this.chain.send(claude, { type: "ask" });
     else this.agentActions.add(action);
     return { result: `Requested: ${action}. It happens when this step ends; do not ask again.` };
+  }
+
+  /** Only one prompt waits, and not for long. */
+  private async waitForStart(): Promise<void> {
+    const { starting } = this;
+    if (!starting) return;
+    this.starting = undefined;
+    await new Promise<void>((resolve) => {
+      const timer = this.shared.claude.clock.after(PROMPT_MS, resolve);
+      void starting
+        .catch(() => undefined)
+        .then(() => timer.cancel())
+        .then(resolve);
+    });
   }
 
   private async leave(move: Move): Promise<void> {

@@ -1,4 +1,4 @@
-// What the plugin draws: the meter above the prompt, and a pane for choosing or editing.
+// What the plugin draws: the meter above the prompt, its commands' output, and a pane for choosing or editing.
 import { drawMeter, type Level, type MeterState } from "../../../app/auto/meter.ts";
 import type { Calls } from "../protocol.ts";
 import type { Claude, Elements } from "./api.ts";
@@ -27,6 +27,14 @@ export function meterLine({ Text }: Elements, state: MeterState, width: number):
   });
   const children = line.split(MARK).flatMap((between, at) => [between, pieces[at] ?? ""]);
   return Text({ children: children.filter(Boolean) });
+}
+
+/** Claude Code would draw a command's output as Markdown, and so change a rule or a handoff that is shown. */
+export function plainOutput({ Box, Text }: Elements, text: string): unknown {
+  const mark = Box({ flexShrink: 0, children: [Text({ dimColor: true, children: "  ⎿  " })] });
+  const lines = text.replace(/^handoff: /, "").split("\n");
+  const body = Box({ flexDirection: "column", children: lines.map((line) => Text({ children: line || " " })) });
+  return Box({ children: [mark, body] });
 }
 
 type Choice = Parameters<Calls["choose"]>[0];

@@ -9,6 +9,8 @@ import type { Claude } from "./api.ts";
 import { runChild, type Watcher } from "./child.ts";
 import type { Pane } from "./screen.ts";
 
+/** Time enough to read the longest log. */
+const UNASKED_MS = 30_000;
 const HOUR_MS = 3_600_000;
 const SHORT_CACHE_MS = 300_000;
 
@@ -100,7 +102,7 @@ export class Session {
     options: RunOptions = {},
   ): Promise<JobResult<N> | undefined> {
     try {
-      const result = await this.run(claude, job, input, options);
+      const result = await this.run(claude, job, input, { limitMs: UNASKED_MS, ...options });
       this.shared.failure = undefined;
       return result;
     } catch (error) {
