@@ -10,7 +10,7 @@ export interface WorkInHand {
 }
 
 /** Of several words, so that it is no word of prose. */
-const IDENTIFIER = /\b(?:[A-Za-z][a-z\d]+(?:[A-Z]+[a-z\d]*)+|_*[A-Za-z][A-Za-z\d]*(?:_+[A-Za-z\d]+)+)\b/g;
+const IDENTIFIER = /\b(?=\w{0,60}?(?:[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d]))[A-Za-z_]\w{3,80}\b/g;
 const FILE_NAME = /[\w.-]{1,80}\.[a-z]{1,5}\b/g;
 /** What a read or a search puts before each line. */
 const LINE_NUMBER = /^(?:[^\s:]+:)?\s{0,6}\d+[:\t→|-]/;
