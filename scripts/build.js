@@ -23,8 +23,9 @@ const PLUGINS = {
   },
 };
 
-// The tests name a folder of their own. They get only the command there or, if they name one, only a plugin.
-const onlyPlugin = process.argv[3];
+// The tests name a folder of their own. They get only the command there or, if they list any, those plugins;
+// "command" in the list adds the command.
+const parts = process.argv.length > 3 ? process.argv.slice(3) : ["command"];
 const elsewhere = process.argv[2] && resolve(process.argv[2], "dist");
 const dist = elsewhere ?? "dist";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -94,9 +95,10 @@ async function plugin(name) {
 }
 
 rmSync(dist, { recursive: true, force: true });
-if (onlyPlugin) await plugin(onlyPlugin);
-else if (elsewhere) await program("lib/hosts/cli/main.ts", dist, "handnote.cjs");
-else {
+if (elsewhere) {
+  for (const part of parts)
+    await (part === "command" ? program("lib/hosts/cli/main.ts", dist, "handnote.cjs") : plugin(part));
+} else {
   const command = await program("lib/hosts/cli/main.ts", dist, "handnote.cjs");
   const library = await bundle("lib/index.ts");
   writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command]).join("\n\n"));

@@ -53,6 +53,16 @@ export const VERBS: Record<string, Verb> = {
     options: ["from"],
     load: async () => (await import("./host.ts")).recall,
   },
+  install: {
+    takes: "[claude|codex]",
+    does: "Add the handoff commands to Claude Code or Codex",
+    load: async () => (await import("./install.ts")).install,
+  },
+  uninstall: {
+    takes: "[claude|codex]",
+    does: "Take them out again; your handoffs stay",
+    load: async () => (await import("./install.ts")).uninstall,
+  },
   forget: {
     does: "Delete what is stored for this repository",
     options: ["all"],
