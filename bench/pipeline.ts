@@ -2,7 +2,7 @@
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { readPiBranch } from "../lib/agents/pi/record.ts";
 import { buildHandoff } from "../lib/core/pipeline/build-handoff.ts";
-import { digestRequest } from "../lib/core/story/requests.ts";
+import { requestWithExcerpts } from "../lib/core/story/requests.ts";
 import { openDisk } from "../lib/system/disk.ts";
 import { median, timed } from "./measure.ts";
 
@@ -19,7 +19,7 @@ function run(atPeak: () => void): Promise<unknown> {
     goal: "",
     brief: false,
     async writeStory(storyInput) {
-      digestRequest(storyInput, { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 });
+      requestWithExcerpts(storyInput, { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 });
       atPeak();
       return { kind: "skipped" };
     },

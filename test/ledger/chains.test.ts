@@ -4,7 +4,7 @@ import { readStored } from "../../lib/core/document/read.ts";
 import { collectFacts } from "../../lib/core/facts/collect-facts.ts";
 import { itemsWithPins, withPins } from "../../lib/core/ledger/late-pins.ts";
 import { compactionNote, mergeHandoffs, sessionLedger } from "../../lib/core/pipeline/session-ledger.ts";
-import { digestRequest } from "../../lib/core/story/requests.ts";
+import { requestWithExcerpts } from "../../lib/core/story/requests.ts";
 import { itemWith, Machine, reply } from "../support/chain.ts";
 import { section } from "../support/e2e.ts";
 import { blankDisk, handoff, made } from "../support/pipeline.ts";
@@ -187,7 +187,10 @@ describe("a verdict", () => {
     const { machine, first, next } = await started();
     const limits = { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 };
     const ask = (session = next()) =>
-      digestRequest({ facts: collectFacts(session.record, "/home/dev", machine), goal: "", brief: false }, limits);
+      requestWithExcerpts(
+        { facts: collectFacts(session.record, "/home/dev", machine), goal: "", brief: false },
+        limits,
+      );
     expect(missing(ask().instruction, ["## Outdated items", ...first.data.items.map(({ id }) => id)])).toEqual([]);
     expect(ask(record().user("Go.")).instruction).not.toContain("## Outdated items");
   });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { digestRequest } from "../../lib/core/story/requests.ts";
+import { requestWithExcerpts } from "../../lib/core/story/requests.ts";
 import { handoff, storyInput } from "../support/pipeline.ts";
 import { session } from "../support/session-builder.ts";
 
@@ -71,7 +71,7 @@ const script = fc.array(fc.constantFrom(...WORDS), { maxLength: 9 }).map((words)
 async function expectSurvival(builder: ReturnType<typeof session>) {
   builder.user("Go on with the last step.").write("last.ts");
   expect(await handoff(builder)).toContain("- `last.ts`");
-  const request = digestRequest(storyInput(builder), {
+  const request = requestWithExcerpts(storyInput(builder), {
     contextWindow: 200_000,
     maxTokens: 8000,
     digestTokens: 24_000,

@@ -48,10 +48,11 @@ it.for(sharedSessions())("%s: every changed file is found, and those under Chang
   expect(skills.map((skill) => skill.name)).toEqual(expected.skills);
 });
 
-it("large-session: the facts-only handoff shows a release that was asked for and is unfinished", async () => {
+it("large-session: the facts-only handoff shows a release that was asked for, and how it failed", async () => {
   const box = await sandbox({ model: false });
   const { stdout } = await box.print("/handoff:copy", ...copySession(box, "large-session").args);
   expect(stdout).toMatch(/ready to release a new version[\s\S]*yeah, do it all/);
-  expect(section(stdout, "## Task")).toMatch(/unfinished[\s\S]*npm run publish`: failed/);
+  expect(stdout).toContain("npm run publish`: failed");
+  expect(section(stdout, "## Task")).toMatch(/^1\. Wait for the user/);
   expect(section(stdout, "### Goal")).not.toContain("> /mode");
 });

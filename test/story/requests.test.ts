@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import { stringsIn } from "../../lib/core/record/texts.ts";
-import { digestRequest } from "../../lib/core/story/requests.ts";
+import { requestWithExcerpts } from "../../lib/core/story/requests.ts";
 import { storyInput } from "../support/pipeline.ts";
 import { type SessionBuilder, session } from "../support/session-builder.ts";
 
 const LIMITS = { contextWindow: 200_000, maxTokens: 8000, digestTokens: 24_000 };
 const request = (builder: SessionBuilder, limits = {}) =>
-  stringsIn(digestRequest(storyInput(builder), { ...LIMITS, ...limits })).join("\n");
+  stringsIn(requestWithExcerpts(storyInput(builder), { ...LIMITS, ...limits })).join("\n");
 
 it("holds the summary, the kept turns and the user's early words, and old output while there is room", () => {
   const builder = session()

@@ -179,6 +179,15 @@ describe("a session that began with a handoff", () => {
     }
   });
 
+  it.each([undefined, STORY])("still says that a plan waits for approval", async (story) => {
+    const builder = record()
+      .user("Plan the export.")
+      .call("ExitPlanMode", "", [], { result: { kind: "unanswered" } });
+    builder.record.mode = { name: "plan", pendingPlan: "1. Add CSV" };
+    const text = await handoff(record().user(await handoff(builder, story)));
+    expect(text).toMatch(/State: answered.*\nMode: .*waits for the user's approval/);
+  });
+
   it("leaves the mode with a new request", async () => {
     expect(turn(record().user(`${await handoff(planning())}\n\nBuild it.`)).mode).toBeUndefined();
   });

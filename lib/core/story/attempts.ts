@@ -1,7 +1,7 @@
 // Asks a writer for the story, and decides after each failure whether and how to ask again.
 import { type ModelReply, type Reply, readReply } from "./reply.ts";
 import type { CachedConversation, Limits, ModelRequest, StoryInput } from "./requests.ts";
-import { alignedRequest, digestRequest, fitsFullStory } from "./requests.ts";
+import { alignedRequest, fitsFullStory, requestWithExcerpts } from "./requests.ts";
 
 const ATTEMPTS = 2;
 const MAX_SHRINKS = 2;
@@ -47,14 +47,14 @@ export interface StoryWriter {
 interface AttemptCount {
   attempts: number;
   shrinks: number;
-  /** The most bytes that a digest may have, after one has overflowed. */
+  /** The most bytes that the excerpts may have, after a request has overflowed. */
   ceiling?: number;
 }
 
 export async function draftStory(wanted: StoryInput, writer: StoryWriter): Promise<Draft> {
   const { limits, cached } = writer;
   let storyInput = fitsFullStory(limits) ? wanted : { ...wanted, brief: true };
-  let request = (cached && alignedRequest(storyInput, cached, limits)) ?? digestRequest(storyInput, limits);
+  let request = (cached && alignedRequest(storyInput, cached, limits)) ?? requestWithExcerpts(storyInput, limits);
   let count: AttemptCount | undefined = { attempts: 1, shrinks: 0 };
 
   for (;;) {
@@ -65,7 +65,7 @@ export async function draftStory(wanted: StoryInput, writer: StoryWriter): Promi
     if (!count || (answer.kind === "timeout" && !(await writer.pause(PAUSE_AFTER_TIMEOUT_MS).then(writer.mayRetry))))
       return { kind: "failed", cause: reply.fault };
     if (wouldBeCutOffAgain(request, answer)) storyInput = { ...storyInput, brief: true };
-    request = digestRequest(storyInput, limits, count.ceiling);
+    request = requestWithExcerpts(storyInput, limits, count.ceiling);
   }
 }
 

@@ -169,7 +169,7 @@ export interface WriterExcerpts {
 }
 
 /** The conversation as text for a model, within `budget` bytes however long the session is. */
-export function writeDigest(facts: SessionFacts, goal: string, budget: number): WriterExcerpts {
+export function excerptsForWriter(facts: SessionFacts, goal: string, budget: number): WriterExcerpts {
   const whole = entriesOf(facts, "writer");
   const fitsWhole = whole.reduce((sum, { text }) => sum + text.length, 0) < budget;
   // An earlier story helps only with what the model cannot be shown.

@@ -1,5 +1,5 @@
 import type { SessionFacts } from "../facts/collect-facts.ts";
-import { writeDigest } from "./excerpts.ts";
+import { excerptsForWriter } from "./excerpts.ts";
 import { writeInstruction } from "./instruction.ts";
 
 /** Pi's own figure for characters, used here for UTF-8 bytes so that it also holds for CJK. */
@@ -40,7 +40,7 @@ export interface CachedConversation {
 export interface RequestSizes {
   /** The bytes that the aligned request adds to the conversation. */
   instruction: number;
-  /** The bytes of the digest request. It has to be written to know them. */
+  /** The bytes of the request with excerpts. It has to be written to know them. */
   digest(): number;
   digestTokens: number;
   bytesPerToken: number;
@@ -79,7 +79,7 @@ export function alignedRequest(
   const instruction = writeInstruction(facts, { ...wanted, budget: INSTRUCTION_BUDGET, listsMessages: true });
   const sizes: RequestSizes = {
     instruction: Buffer.byteLength(instruction),
-    digest: () => Buffer.byteLength(requestText(digestRequest(input, limits))),
+    digest: () => Buffer.byteLength(requestText(requestWithExcerpts(input, limits))),
     digestTokens: limits.digestTokens,
     bytesPerToken: BYTES_PER_TOKEN,
   };
@@ -95,7 +95,7 @@ export function requestText(request: ModelRequest): string {
 }
 
 /** `ceiling` is in bytes, and is set after a request has overflowed. */
-export function digestRequest(
+export function requestWithExcerpts(
   { facts, ...wanted }: StoryInput,
   limits: Limits,
   ceiling: number = Number.POSITIVE_INFINITY,
@@ -107,14 +107,14 @@ export function digestRequest(
     budget: Math.min(INSTRUCTION_BUDGET * 1.5, budget / 4),
     listsMessages: false,
   });
-  const digest = writeDigest(facts, wanted.goal, Math.max(1000, budget - Buffer.byteLength(instruction)));
+  const excerpts = excerptsForWriter(facts, wanted.goal, Math.max(1000, budget - Buffer.byteLength(instruction)));
   // Some servers refuse a request whose input and output limit together pass the window.
   const left = Number.isFinite(ceiling) ? STORY_TOKENS : Math.round(limits.contextWindow - tokens / SAFE_SHARE);
   return {
     route: "digest",
     system: SYSTEM_PROMPT,
-    conversation: digest.text,
-    seenShare: digest.share,
+    conversation: excerpts.text,
+    seenShare: excerpts.share,
     instruction,
     maxTokens: Math.min(limits.maxTokens, REPLY_TOKENS * 2, left),
   };

@@ -68,6 +68,7 @@ const CUT_OFF: Record<CutOffCall["ending"], { fact: string; advice: string }> = 
 };
 
 const PLAN_MODE = "Mode: plan mode is on. The session was only planning";
+const PLAN_WAITS = ", and its plan waits for the user's approval.";
 const INTERRUPTED = "The last turn was interrupted.";
 const INTERRUPT = /^(?:(?:request|operation|this operation) (?:was )?)?(?:aborted|interrupted|stopped|cancell?ed)\b/i;
 const MAX_CUT_OFF = 3;
@@ -167,7 +168,7 @@ export function stateBlock({ facts, goal }: Subject, hasStory: boolean): string 
 /** The state and the mode, in code's words. */
 export function stateLines(standing: Standing, facts: SessionFacts): string[] {
   const { state, mode, cutOff } = standing;
-  const plan = mode?.pendingPlan ? ", and its plan waits for the user's approval." : ".";
+  const plan = mode?.pendingPlan === undefined ? "." : PLAN_WAITS;
   return [
     `State: ${state}. ${howItEnded(standing, facts)}`,
     ...cutOff.slice(-1).map((call) => `${cutOffFact(call, facts)}.`),
@@ -278,7 +279,7 @@ function readStanding(handoff: ReadHandoff): Standing {
     return longer?.text ?? text;
   };
   const mode: Mode | undefined = head.includes(PLAN_MODE)
-    ? { name: "plan", pendingPlan: under(LABELS.pendingPlan)[0] }
+    ? { name: "plan", pendingPlan: under(LABELS.pendingPlan)[0] ?? (head.includes(PLAN_WAITS) ? "" : undefined) }
     : undefined;
 
   const roles = Object.keys(ASKED_LABELS) as Asked["role"][];

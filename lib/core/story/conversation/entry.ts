@@ -93,7 +93,7 @@ export function callEntry(call: CallStep, reader: "writer" | "successor"): Entry
 /** A guess from the command's words, which only decides how much room its output gets. */
 function isLookup(call: CallStep): boolean {
   const script = shellOf(call)?.script;
-  if (script === undefined) return onlyLooks(call) || call.tool === RECALL_TOOL;
+  if (script === undefined) return onlyLooks(call) || call.tool.endsWith(RECALL_TOOL);
   const bare = script.slice(0, 2000).replace(/"[^"]*"|'[^']*'|\d?>\s*(?:&\d|\/dev\/null)/g, "");
   return !bare.includes(">") && bare.split(/[;&|\n]+/).every((part) => !part.trim() || LOOKING_COMMAND.test(part));
 }

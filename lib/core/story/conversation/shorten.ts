@@ -22,7 +22,7 @@ const ERROR =
 const NO_ERROR = /\b(?:0|no) (?:errors?|failed)\b|^\s*(?:at |ok\b|[✓✔]|PASS)/i;
 const PROGRESS =
   /[█▏▎▍▌▋▊▉░▒▓━]{4}|\[[=#>. -]{8,}\]|^\W*[⠁-⣿]|\d%\s*[|([]|\d ?(?:it|[kKMG]i?B)\/s\b|\bETA\b|--:--:--|% Total +% Received|Dload +Upload|^[.sFx]{10,}\s*(?:\[ *\d+%\])?$|^(?:remote: )?(?:Enumerating|Counting|Compressing|Writing|Receiving|Resolving|Unpacking) (?:objects|deltas)|^Delta compression|^\s*(?:Downloading|Downloaded|Compiling|Collecting|Fetching|Unpacking|Extracting|Using cached|Requirement already satisfied:|Progress:|go: downloading|npm (?:http|timing)|Get:\d+) /;
-const HEREDOC = /(<<-?[ \t]*(["']?)(\w+)\2[^\n]*)\n([\s\S]*?)\n[ \t]*\3(?=\W|$)/g;
+const HEREDOC = /(<<-?[ \t]*(["']?)(\w+)\2[^\n]*)\n([\s\S]*?)(\n[ \t]*\3\b|$)/g;
 const INLINE_SCRIPT =
   /((?:python[\d.]*|node|bun|ruby|perl|tsx)(?: -[\w=-]+)* (?:-c|-e|--eval) )("(?:[^"\\]|\\[\s\S]){160,20000}"|'[^']{160,20000}')/g;
 
@@ -31,7 +31,8 @@ export function withoutScriptBodies(command: string): string {
   if (command.length <= SHORT_SCRIPT) return command;
   const isMessage = /\b(?:git (?:commit|tag)|gh|glab) /.test(command);
   return command
-    .replace(HEREDOC, (_all, opening: string, _quote, _word, body: string) => {
+    .replace(HEREDOC, (all, opening: string, _quote, _word, body: string, closing: string) => {
+      if (!closing) return all;
       const lines = body.split("\n");
       const title = isMessage && (lines[0] ?? "").length <= 100 ? lines.splice(0, 1) : [];
       return [opening, ...title, ...(lines.length > 0 ? [`[… ${plural(lines.length, "line")} …]`] : [])].join(" ");
