@@ -20,7 +20,7 @@ export interface Host {
   /** What the user types for an empty session, such as `/new`. */
   readonly newSessionCommand?: string;
   settings(): LoadedSettings;
-  /** A remark beside a verb's result. */
+  /** A remark beside a verb's result. A host without `openSession` may get one twice. */
   notify(text: string, level: Level): void;
   /** Undefined while the host cannot tell. */
   contextUsage?(): ContextUsage | undefined;

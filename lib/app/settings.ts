@@ -5,7 +5,7 @@ import { join } from "node:path";
 import envPaths from "env-paths";
 import { messageOf } from "../core/text/errors.ts";
 import { errorCode, fileProblem } from "../system/files.ts";
-import { DEFAULTS } from "./defaults.ts";
+import { DEFAULTS, RANGES } from "./defaults.ts";
 
 export interface Settings {
   idleMinutes: number | "cache";
@@ -96,8 +96,8 @@ const RULES: { [K in keyof Settings]: Rule<Settings[K]> } = {
   agentTool: { fallback: false, ...SWITCH },
   digestTokens: {
     fallback: DEFAULTS.inputTokens,
-    read: numberIn(1000, 2_000_000),
-    accepts: "a number of tokens from 1000 to 2000000",
+    read: numberIn(...RANGES.inputTokens),
+    accepts: `a number of tokens from ${RANGES.inputTokens.join(" to ")}`,
   },
   timeoutSeconds: { fallback: undefined, read: numberIn(ABOVE_ZERO, 3600), accepts: "seconds above 0, up to 3600" },
   writerModel: MODEL,

@@ -52,5 +52,5 @@ export const OPTIONS = {
   "--review": { key: "review", does: "Edit it first" },
   "--last": { key: "last", does: "Reuse the last handoff, even if work went on" },
   "--redo": { key: "redo", does: "Write it again, even if nothing changed" },
-  "--model": { key: "model", takes: "provider/id", does: "That model writes it, and runs the new session" },
+  "--model": { key: "model", takes: "provider/id", does: "That model writes it" },
 } as const;

@@ -73,7 +73,7 @@ it("runs a task unattended through six parts, each step once", async () => {
     new Set(["other high"]),
   );
   expect(box.model.turns).toHaveLength(17);
-  expect(box.model.turns.at(-1)?.text).toContain(`### Standing instructions\n\n- ${RULE}`);
+  expect(box.model.turns.at(-1)?.text).toMatch(new RegExp(`### Standing instructions\n\nFrom .*\n\n- ${RULE}`));
   expect(box.model.turns.at(-1)?.text).toContain(`## Original request\n\n\`\`\`text\n${REQUEST}\n`);
   expect(await pi.command("/handoff status")).toContain(
     "on; the work moves to a fresh session at 30%; this is part 6 of at most 10",
@@ -126,7 +126,7 @@ it("hands off an idle session at once from 20%, and the new one waits, saved", a
     await pi.turn(REQUEST);
     await pi.command("/handoff auto on");
     await pi.said(/part 2.*Waiting for you/);
-    expect(box.read(await pi.file())).toMatch(/Open questions\\n\\nShall I push\?/);
+    expect(box.read(await pi.file())).toMatch(/Open questions\\n\\n(?:- )?Shall I push\?/);
   }
   expect(box.model.turns).toHaveLength(2);
   expect(readdirSync(join(box.project, ".handoff"))).toHaveLength(2);
@@ -203,8 +203,8 @@ describe("messages", () => {
     await pi.send("steer", { message: "LATER" });
     reply.resolve(STORY);
     const last = await until(() => box.model.turns.find(({ text }) => text.includes("LATER")));
-    expect(last.text.match(ORDER)).toEqual(["STEER", "FOLLOW", "LATER"]);
-    expect(box.model.turns[2]?.text.match(ORDER), "no step comes before the steering").toEqual(["STEER"]);
+    expect(last.text.match(ORDER)).toEqual(["BEFORE", "STEER", "FOLLOW", "LATER"]);
+    expect(box.model.turns[2]?.text.match(ORDER), "no step comes before the steering").toEqual(["BEFORE", "STEER"]);
   });
 
   it("typed in the TUI arrive once and in order, and the draft stays in the editor", async (context) => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { entriesOf, inTurn, Rpc, STORY, sandbox, smallSession } from "../support/e2e.ts";
+import { entriesOf, inTurn, Rpc, STORY, sandbox, session, smallSession } from "../support/e2e.ts";
 import type { Received, Script } from "../support/model-server.ts";
 
 const RULE = "Never touch vendor/.";
@@ -67,10 +67,14 @@ it("makes the handoff the summary, and lets Pi compact when there is no story", 
 
 it.for([
   ["it is turned off", { onCompact: "Off" }, published],
-  ["there is nothing to keep", {}, () => smallSession().bash("npm test", "1 passed").assistant("Done.")],
-] as const)("adds nothing when %s", async ([, handoff, session]) => {
+  [
+    "there is nothing to keep",
+    {},
+    () => session().user("Run the tests.").bash("npm test", "1 passed").assistant("Done."),
+  ],
+] as const)("adds nothing when %s", async ([, handoff, build]) => {
   const box = await sandbox({ settings, handoff });
-  const [flag, file] = box.session(session());
+  const [flag, file] = box.session(build());
   await new Rpc(box, flag, file).send("compact");
   expect(entriesOf(file).at(-1)?.type).toBe("compaction");
 });

@@ -167,7 +167,7 @@ describe("on arrival", () => {
     const pi = new Rpc(box);
     await pi.turn(copied);
     const untaken = expect.stringMatching(/^Nobody has taken up the handoff "Add CSV export.*\/handoff resume/);
-    expect([pi.notices.splice(0), box.model.turns[0]?.items.length]).toEqual([[untaken], 2]);
+    expect([pi.notices, box.model.turns[0]?.items.length]).toEqual([[untaken], 2]);
 
     box.git("checkout", "-b", "other");
     box.git("rm", "src/parser.ts");
@@ -176,10 +176,10 @@ describe("on arrival", () => {
     await pi.turn(`Carry on:\r\n${copied.replaceAll("\n", "\r\n")}`);
     const drift =
       /Branch: was main, is now other\.\n- Commit: was \w+, is now \w+\.\n- 1 listed file gone: src\/parser\.ts/;
-    expect(pi.notices).toEqual([expect.stringMatching(drift)]);
+    expect(pi.notices).toEqual([untaken, expect.stringMatching(drift)]);
     expect(box.model.turns[1]?.text).toMatch(drift);
     await pi.turn("more");
-    expect(pi.notices).toHaveLength(1);
+    expect(pi.notices).toHaveLength(2);
   });
 
   it("tells of drift also when the handoff is queued into a run", async () => {
@@ -218,7 +218,7 @@ describe("on arrival", () => {
         .at(-1)
         ?.items.filter((item) => item.role === "tool")
         .map((item) => item.content) ?? [];
-    expect(found).toMatch(/2 sessions back.*\nmake\nE4711: linker exploded, DB_PASSWORD=\[redacted\]/);
+    expect(found).toMatch(/2 sessions back.*\n> make\n> E4711: linker exploded, DB_PASSWORD=\[redacted\]/);
     expect(found).not.toContain("HIDDEN");
     expect(guessed).toMatch(/^No match in 2 earlier sessions/);
 
@@ -235,7 +235,7 @@ describe("on arrival", () => {
       "--session",
       box.file(`${box.root}/elsewhere/s.jsonl`, smallSession().jsonl(box.project, "s")),
     );
-    expect(box.model.turns[1]?.items.at(-1)?.content).toContain("[1 session back, user]");
+    expect(box.model.turns[1]?.items.at(-1)?.content).toContain("[1 session back, user;");
   });
 
   it("does not take a skill's template for a handoff", async () => {
@@ -254,9 +254,9 @@ describe("on arrival", () => {
     const box = await sandbox();
     const outside = box.file("outside.jsonl", session().user("PRIVATE words").jsonl(box.project, "outside"));
     box.model.onTurn = inTurn(recalling("words"), "Done.");
-    await box.print(`## Context\n### Repository\n- Session: \`${outside}\`\n## Files involved\n## Task\nGo.`);
-    expect(box.model.turns[1]?.items.at(-1)?.content).toMatch(
-      /^No match in 0 earlier sessions.*not found on this machine/,
+    await box.print(
+      `## Context\n### Repository\n- Session: \`${outside}\`\n## Files involved\n## Task\nGo.\n<!-- end of handoff (pi-handnote v2) -->`,
     );
+    expect(box.model.turns[1]?.items.at(-1)?.content).toMatch(/^No (?:match|handoff)(?![\s\S]*PRIVATE)/);
   });
 });

@@ -92,7 +92,7 @@ describe("in the TUI", () => {
     expect(box.model.handoffs[0]?.text).toContain("LATE-REPLY");
     expect(pi.tmux("show-buffer")).toMatch(/^## Context[\s\S]*EDITED/);
     await pi.press("C-o");
-    await pi.shows(/## Task 1\. Write the exporter\..*end of handoff/);
+    await pi.shows(/## Task .*1\. Write the exporter\..*end of handoff/);
   });
 });
 
@@ -185,7 +185,7 @@ describe("in print mode", () => {
     child.stdin?.end();
     let output = "";
     for await (const chunk of child.stdout ?? []) output += await sleep(300, chunk);
-    expect(output).toMatch(/^## Context\n[\s\S]{150000,}<!-- end of handoff \(pi-handnote v2\) -->\n$/);
+    expect(output).toMatch(/^## Context\n[\s\S]{150000,}<!-- end of handoff \(pi-handnote v3, id \w+\) -->\n$/);
     await until(() => child.exitCode !== null);
     expect(child.exitCode).toBe(0);
     expect(box.read(file)).toBe(before);

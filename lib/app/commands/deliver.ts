@@ -104,8 +104,9 @@ export function leave(host: Host, request: CommandRequest, prepare: () => Promis
   return host.whileLeaving?.(go) ?? go();
 }
 
-function leaveNote(host: Host, { text, goal, readFirst, from }: NextSession): Result {
+function leaveNote(host: Host, { text, goal, readFirst, from, warnings }: NextSession): Result {
   const { cwd, newSessionCommand, commandName, session } = host;
+  for (const warning of warnings) host.notify(warning, "warning");
   try {
     const detail = host.noteAddress && { address: host.noteAddress() };
     keepNote(cwd, { text, goal: goal || undefined, handoffId: handoffIdIn(text), detail });

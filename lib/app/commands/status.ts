@@ -13,17 +13,22 @@ export function show(host: Host): Result {
   return { output: last.text };
 }
 
-export function help({ commandName, automation, dialogs }: Host): Result {
+export function help({ commandName, automation, dialogs, openSession }: Host): Result {
   const row = (words: (string | undefined)[], does: string): string =>
     `  ${words.filter(Boolean).join(" ").padEnd(28)} ${does}`;
   const verbs = VERBS.filter(({ name }) => name !== "auto" || automation?.chain);
-  const options = Object.entries(OPTIONS).filter(([name]) => name !== "--review" || !dialogs || dialogs.edit);
+  const options = Object.entries(OPTIONS).filter(([name]) => name !== "--review" || dialogs?.edit);
   const [plain, joined] = [`${commandName("")} copy`, commandName("copy")];
   const lines = [
     "A handoff is a prompt that lets a fresh session take over this one's work.",
     ...verbs.map(({ name, takes, does }) => row([commandName(name), takes], does)),
     "Options, before or after the goal:",
-    ...options.map(([name, option]) => row([name, "takes" in option ? option.takes : ""], option.does)),
+    ...options.map(([name, option]) =>
+      row(
+        [name, "takes" in option ? option.takes : ""],
+        option.does + (name === "--model" && openSession ? ", and runs the new session" : ""),
+      ),
+    ),
     ...(joined.startsWith("/") ? [`${joined} is the same as ${plain}, and so for the others.`] : []),
   ];
   return { output: lines.join("\n") };

@@ -8,18 +8,10 @@ import {
   type Model,
 } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { CacheLife } from "../../../app/auto/triggers.ts";
 import type { RequestSizes } from "../../../core/story/requests.ts";
 import { replyOf } from "../session/session.ts";
 import type { LastRequest } from "../startup/last-request.ts";
-
-export interface CacheLife {
-  lifetime: number;
-  /** The model states its lifetime; otherwise it is assumed. */
-  declared: boolean;
-  /** When the last real request went out. */
-  since: number;
-  expiresAt: number;
-}
 
 const ASSUMED_LIFETIME_MS = 5 * 60_000;
 
