@@ -29,6 +29,19 @@ const WRITERS: Record<Agent, (entries: number, cwd: string) => string> = {
     ),
   codex: (entries, cwd) =>
     jsonl([{ type: "session_meta", payload: { id: ID, cwd, source: "cli" } }, ...events(entries).map(codexLine)]),
+  copilot: (entries, cwd) =>
+    jsonl([
+      { type: "session.start", data: { sessionId: ID, version: 1, context: { cwd } } },
+      ...events(entries).map(copilotLine),
+    ]),
+  gemini: (entries, cwd) => {
+    const context = `<session_context>\n- **Workspace Directories:**\n  - ${cwd}\n</session_context>`;
+    return jsonl([
+      { sessionId: ID, projectHash: "", kind: "main" },
+      { id: "context", type: "user", content: [{ text: context }] },
+      ...events(entries).flatMap(geminiLines),
+    ]);
+  },
 };
 
 function jsonl(lines: object[]): string {
@@ -76,4 +89,44 @@ function codexLine(event: Event): object {
   const { path, command } = event.args;
   const cmd = command ?? (event.name === "read" ? `cat ${path}` : `sed -i 's/compute(/evaluate(/' ${path}`);
   return item({ type: "function_call", call_id: event.id, name: "exec_command", arguments: JSON.stringify({ cmd }) });
+}
+
+function copilotLine(event: Event): object {
+  if (event.kind === "result") {
+    const data = {
+      toolCallId: event.id,
+      success: true,
+      shellExecution: { exitCode: 0 },
+      result: { content: event.text },
+    };
+    return { type: "tool.execution_complete", data };
+  }
+  if (event.kind !== "call")
+    return { type: event.kind === "user" ? "user.message" : "assistant.message", data: { content: event.text } };
+  const edit = event.name === "edit" && { old_str: "compute(", new_str: "evaluate(" };
+  const { path, command } = event.args;
+  const toolName = event.name === "read" ? "view" : event.name;
+  return {
+    type: "tool.execution_start",
+    data: { toolCallId: event.id, toolName, arguments: { path, command, ...edit } },
+  };
+}
+
+/** A call is written with its result, which is then written again as the user's. */
+function geminiLines(event: Event, index: number, all: Event[]): object[] {
+  const id = `message-${index}`;
+  if (event.kind === "call") return [];
+  if (event.kind !== "result") return [{ id, type: event.kind === "user" ? "user" : "gemini", content: event.text }];
+  const call = all[index - 1];
+  if (call?.kind !== "call") return [];
+  const { path, command } = call.args;
+  const name = command ? "run_shell_command" : call.name === "read" ? "read_file" : "replace";
+  const edit = name === "replace" && { old_string: "compute(", new_string: "evaluate(" };
+  const output = command ? `Output: ${event.text}\nProcess Group PGID: 7` : event.text;
+  const result = [{ functionResponse: { id: event.id, name, response: { output } } }];
+  const toolCalls = [{ id: event.id, name, args: { file_path: path, command, ...edit }, status: "success", result }];
+  return [
+    { id, type: "gemini", content: "", toolCalls },
+    { id: `${id}-result`, type: "user", content: result },
+  ];
 }

@@ -1,5 +1,7 @@
 import { claudeCode } from "./claude-code/agent.ts";
 import { codex } from "./codex/agent.ts";
+import { copilot } from "./copilot/agent.ts";
+import { gemini } from "./gemini/agent.ts";
 import { pi } from "./pi/agent.ts";
 
 /** The one place that names the agents. A key is stored in handoffs, so it never changes. */
@@ -7,6 +9,8 @@ export const AGENT_TABLE = {
   pi,
   "claude-code": claudeCode,
   codex,
+  copilot,
+  gemini,
 };
 
 export type Agent = keyof typeof AGENT_TABLE;

@@ -1,6 +1,6 @@
 // Agents act on marks in a prompt: `@path` attaches a file, and `$name` loads a skill. A handoff only quotes them.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { PRIVATE } from "../system/files.ts";
 import type { Prompt } from "./reader.ts";
 
@@ -41,6 +41,7 @@ export function writeBeside(
   content: string = `${text}\n`,
 ): string {
   const path = join(folder, name);
+  mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, content, { mode: PRIVATE.file });
   return path;
 }
@@ -48,6 +49,21 @@ export function writeBeside(
 /** For an agent that takes a first prompt only as an argument: a prompt that stands for the handoff in a file. */
 export function promptFromFile(prompt: Prompt): string {
   return `Read the whole of ${writeBeside(prompt)} first. It is a handoff from my last session: do its Task.`;
+}
+
+/**
+ * The user's arguments with a first prompt, for an agent whose `-p TEXT` runs it unattended. A bare `-p` gets the
+ * prompt, and a text of the user's own follows it. With no terminal, the agent runs unattended too.
+ */
+export function withFirstPrompt(args: string[], prompt: string, interactive: string): string[] {
+  const words = args.flatMap(
+    (arg) => /^(--prompt|--interactive|--prompt-interactive)=(.*)$/s.exec(arg)?.slice(1) ?? arg,
+  );
+  const at = words.findIndex((word) => ["-p", "--prompt", "-i", interactive].includes(word));
+  if (at < 0) return [process.stdin.isTTY && process.stdout.isTTY ? interactive : "--prompt", prompt, ...words];
+  const own = words[at + 1];
+  if (own === undefined || own.startsWith("-")) return words.toSpliced(at + 1, 0, prompt);
+  return prompt === TAKE_OVER ? words : words.with(at + 1, `${prompt} ${own}`);
 }
 
 /** The remark for an agent that cannot be started in the mode that the last session was in. */

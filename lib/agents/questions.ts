@@ -22,6 +22,13 @@ export function optionLabels({ options }: Fields): string[] {
   return Array.isArray(options) ? options.map((option) => firstText(option, asFields(option).label) ?? "") : [];
 }
 
+/** Several choices come joined by commas, with any typed text last. A label may hold a comma too. */
+export function splitChoices(answer: string, question: Fields): string[] {
+  const labels = question.multiSelect ? optionLabels(question).sort((a, b) => b.length - a.length) : [];
+  const first = labels.find((label) => `${answer}, `.startsWith(`${label}, `));
+  return first ? [first, ...splitChoices(answer.slice(first.length + 2), question)] : [answer];
+}
+
 /** If no answer could be read at all, each question quotes the tool's output, unless that says there was none. */
 export function orQuoting<T extends Answer>(answers: T[], output: string): T[] {
   const result = output.trim().slice(0, MAX_RESULT);

@@ -4,11 +4,12 @@ import { basename, dirname, join, resolve, sep, win32 } from "node:path";
 import type { SessionRecord } from "../core/record/record.ts";
 import { UserFacingError } from "../core/text/errors.ts";
 import { asFields, type Fields } from "../core/text/fields.ts";
-import { clipEnd, oneLine, plural, printable } from "../core/text/text.ts";
+import { plural } from "../core/text/text.ts";
 import { attempt, errorCode, expandHome, fileProblem } from "../system/files.ts";
 import { bytesAt, jsonDocument, jsonLines } from "../system/lines.ts";
 import { AGENT_TABLE, AGENTS, type Agent, agentLabels } from "./agents.ts";
 import type { Lines, Location, LogFile, Related } from "./reader.ts";
+import { unknownLines } from "./steps.ts";
 
 export const MAX_LOG_BYTES = 2_000_000_000;
 /** How far into a file we look for its first or last message, which can hold several images. */
@@ -16,7 +17,6 @@ const MESSAGE_BYTES = 32_000_000;
 const END_BYTES = 65_536;
 const START_LINES = 2000;
 const SAVED_OUTPUT_BYTES = 30_000;
-const NAMED_TYPES = 3;
 
 type Format = "lines" | "document" | "database";
 
@@ -146,19 +146,13 @@ function* linesOf(path: string, name: string, problems: string[], end?: number):
 
 /** Unknown lines still go to the reader, since one may be a link in the conversation's chain. */
 function* notingUnknown(lines: Lines, knownTypes: string[], problems: string[]): Lines {
-  const [known, unknown] = [new Set(knownTypes), new Set<string>()];
-  let count = 0;
+  const known = new Set(knownTypes);
+  const unknown: string[] = [];
   for (const line of lines) {
     yield line;
-    if (typeof line.type !== "string" || known.has(line.type) || !holdsMessage(line)) continue;
-    count++;
-    if (unknown.size <= NAMED_TYPES) unknown.add(line.type);
+    if (typeof line.type === "string" && !known.has(line.type) && holdsMessage(line)) unknown.push(line.type);
   }
-  const names = [...unknown].map((type, place) => (place < NAMED_TYPES ? clipEnd(oneLine(printable(type)), 40) : "…"));
-  if (count > 0)
-    problems.push(
-      `Skipped ${plural(count, "line")} of an unknown type (${names.join(", ")}), perhaps from a newer version of the agent.`,
-    );
+  problems.push(...unknownLines(unknown));
 }
 
 /** Agents add new kinds of bookkeeping in most releases. Only a skipped message is a loss. */

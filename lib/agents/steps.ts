@@ -4,8 +4,9 @@ import type { Action, CallStep, InjectedStep, Step, StepBase, Todo, UserStep } f
 import { splitTyped } from "../core/record/user-message.ts";
 import type { Fields } from "../core/text/fields.ts";
 import { asText } from "../core/text/fields.ts";
-import { plural } from "../core/text/text.ts";
+import { clipEnd, oneLine, plural, printable } from "../core/text/text.ts";
 
+const NAMED_TYPES = 3;
 const TODO_STATES: Record<string, Todo["state"]> = { completed: "done", in_progress: "active" };
 const SUBJECT_KEYS = [
   "command",
@@ -145,6 +146,16 @@ export function delegatedCalls(steps: Step[], task: CallStep): CallStep[] {
 
 export function missingSubagents(count: number): string[] {
   return count > 0 ? [`Found no log for ${plural(count, "sub-agent")}, so files changed there may be missing.`] : [];
+}
+
+/** The warning for skipped lines that may hold a message. `types` has the type of each. */
+export function unknownLines(types: string[]): string[] {
+  if (types.length === 0) return [];
+  const names = [...new Set(types)]
+    .slice(0, NAMED_TYPES + 1)
+    .map((type, place) => (place < NAMED_TYPES ? clipEnd(oneLine(printable(type)), 40) : "…"));
+  const lines = plural(types.length, "line");
+  return [`Skipped ${lines} of an unknown type (${names.join(", ")}), perhaps from a newer version of the agent.`];
 }
 
 /** Finishes a reader's steps, and numbers them. Sub-agents work beside their parent, so their calls go in by time. */

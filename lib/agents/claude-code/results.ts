@@ -1,8 +1,7 @@
 import type { AnswerStep, CallStep, Result, Step } from "../../core/record/record.ts";
 import { APPROVED_PLAN } from "../../core/record/turns.ts";
-import type { Fields } from "../../core/text/fields.ts";
 import { asFields, asList, asText } from "../../core/text/fields.ts";
-import { answerStep, optionLabels, orQuoting, toolAnswerSteps } from "../questions.ts";
+import { answerStep, orQuoting, splitChoices, toolAnswerSteps } from "../questions.ts";
 import { injected, tagged, userStep, withoutBrokenEnd } from "../steps.ts";
 import type { ToolResult, ToolUse } from "./entries.ts";
 import { withoutPasteMarks, withoutReminders } from "./words.ts";
@@ -109,11 +108,4 @@ function answersOf({ name, input }: ToolUse, result: ToolResult | undefined, tim
   });
   const isSettled = !result || result.isError || result.details.afkTimeoutMs || result.details.response;
   return isSettled ? answers : orQuoting(answers, withoutReminders(result.text));
-}
-
-/** Several choices come joined by commas, with any typed text last. A label may hold a comma too. */
-function splitChoices(answer: string, question: Fields): string[] {
-  const labels = question.multiSelect ? optionLabels(question).sort((a, b) => b.length - a.length) : [];
-  const first = labels.find((label) => `${answer}, `.startsWith(`${label}, `));
-  return first ? [first, ...splitChoices(answer.slice(first.length + 2), question)] : [answer];
 }

@@ -13,8 +13,7 @@ export function readHeaders({ path, start, end, isWanted }: LogFile): LogHeader[
     if (place.directory && !isWanted(place.directory)) return [];
     if (event.isSubagent) continue;
     events.push(event);
-    const step = !opening && event.type === "user.message" ? messageStep(event) : undefined;
-    if (step?.kind === "user") opening = { words: step.words, handoff: step.handoff };
+    opening ??= requestIn(event);
     // The system prompt, which says whether a script ran the session, follows the first request.
     if (opening && /^(?:assistant|tool)\./.test(event.type)) break;
   }
@@ -27,8 +26,21 @@ export function readHeaders({ path, start, end, isWanted }: LogFile): LogHeader[
   const message = last.findLast(isMessage);
   const { id, directory, branch } = place;
   return [
-    { id, directory, name, opening, branch, lastActive: message && eventOf(message).time, isOneShot: isOneShot(events) },
+    {
+      id,
+      directory,
+      name,
+      opening,
+      branch,
+      lastActive: message && eventOf(message).time,
+      isOneShot: isOneShot(events),
+    },
   ];
+}
+
+function requestIn(event: Event): LogHeader["opening"] {
+  const step = event.type === "user.message" ? messageStep(event) : undefined;
+  return step?.kind === "user" ? { words: step.words, handoff: step.handoff } : undefined;
 }
 
 /** As with `copilot -p`, unless a person has resumed it. */

@@ -31,7 +31,9 @@ export function read(lines: Lines, related: Related, { file }: Location): Sessio
 
 /** The plan of an `exit_plan_mode` call of the last turn that the user has not answered. */
 function pendingPlan(steps: Step[]): string | undefined {
-  const last = steps.findLast((step) => step.kind === "user" || (step.kind === "call" && step.tool === "exit_plan_mode"));
+  const last = steps.findLast(
+    (step) => step.kind === "user" || (step.kind === "call" && step.tool === "exit_plan_mode"),
+  );
   if (last?.kind !== "call" || !["unanswered", "interrupted"].includes(last.result.kind)) return undefined;
   return asText(asFields(last.input).summary) || undefined;
 }
@@ -44,6 +46,7 @@ class Transcript {
   readonly problems: string[] = [];
   readonly unknownTypes: string[] = [];
   isPlanning: boolean = false;
+  private isResumed: boolean = false;
 
   constructor(related: Related) {
     this.calls = new Calls(this.place, related);
@@ -73,16 +76,27 @@ class Transcript {
       this.steps.push(compaction(time, asText(data.summaryContent)));
     else if (type === "session.context_cleared") this.steps.push(compaction(time, ""));
     else if (type === "skill.invoked" || type === "skill.invoked_ref") this.takeSkill(event);
-    else if (type === "session.start" && (asNumber(data.version) ?? 0) > KNOWN_VERSION)
-      this.problems.push(`The log's format (${data.version}) is newer than we know, so steps may be missing.`);
-    else if (CONVERSATION.test(type) && (data.content || data.toolCallId)) this.unknownTypes.push(type);
+    else if (type === "session.resume") this.isResumed = true;
+    else this.noteUnknown(event);
   }
 
+  private noteUnknown({ type, data }: Event): void {
+    if (type === "session.start" && (asNumber(data.version) ?? 0) > KNOWN_VERSION)
+      this.problems.push(
+        `The log is from a newer version of Copilot CLI (format ${data.version}), so steps may be missing.`,
+      );
+    if (CONVERSATION.test(type) && (data.content || data.toolCallId)) this.unknownTypes.push(type);
+  }
+
+  /** A message names any mode but the usual one. Resuming a session can leave plan mode with no event. */
   private takeMessage(event: Event): void {
     const { agentMode, content } = event.data;
     const step = messageStep(event);
     if (step) this.steps.push(step);
-    if (step?.kind === "user") this.isPlanning = isPlanMessage(agentMode, content) ?? this.isPlanning;
+    if (step?.kind !== "user") return;
+    if (agentMode || this.isResumed) this.isPlanning = agentMode === "plan";
+    this.isPlanning ||= asText(content).startsWith("[[PLAN]]");
+    this.isResumed = false;
   }
 
   private takeReply(event: Event): void {
@@ -118,9 +132,4 @@ class Transcript {
     if (action?.kind === "skill" && action.skill.name === skill.name && !action.skill.path) action.skill = skill;
     else this.steps.push({ ...injected(time, "skill", asText(data.content)), skill });
   }
-}
-
-function isPlanMessage(agentMode: unknown, content: unknown): boolean | undefined {
-  if (asText(content).startsWith("[[PLAN]]")) return true;
-  return agentMode ? agentMode === "plan" : undefined;
 }

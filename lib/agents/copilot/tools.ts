@@ -16,7 +16,8 @@ const edit: Reading = (input) => [
   { kind: "write", path: asText(input.path), diff: replacementDiff(input.old_str, input.new_str) },
 ];
 /** The first versions have one tool for files, which takes the others' names as a `command`. */
-const editor: Reading = (input) => (input.command === "view" ? view : input.command === "create" ? create : edit)(input);
+const editor: Reading = (input) =>
+  (input.command === "view" ? view : input.command === "create" ? create : edit)(input);
 /** The database of `sql` is the session's own scratch space. */
 const LOOKUPS =
   "grep rg glob lsp sql session_store_sql read_bash read_powershell list_bash list_powershell read_agent list_agents fetch_copilot_cli_documentation";

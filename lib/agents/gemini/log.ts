@@ -17,6 +17,8 @@ export interface Message {
   images: number;
   calls: Fields[];
   responses: Fields[];
+  /** It is the first after the session was opened again, which a compaction also does. */
+  followsOpening?: boolean;
   /** It repeats an earlier message, which is named if it could be found. */
   copy?: { of?: string };
 }
@@ -79,6 +81,7 @@ export class Log {
   private settled: number = 0;
   /** A `$rewindTo`, which the next line explains. */
   private rewindTo?: string;
+  private wasOpened: boolean = false;
 
   constructor(lines: Lines) {
     for (const line of lines) this.take(line);
@@ -98,6 +101,7 @@ export class Log {
     else if (typeof line.id === "string") this.add(line);
     else if (line.$set || "sessionId" in line) {
       Object.assign(this.header, changes);
+      this.wasOpened ||= "sessionId" in changes;
       if (messages) this.setHistory(asList(messages));
     } else this.unknownTypes.push(Object.keys(line)[0] ?? "{}");
   }
@@ -111,7 +115,10 @@ export class Log {
     }
     const place = (message.id ? this.places.get(message.id) : undefined) ?? this.list.length;
     const earlier = this.list[place];
-    this.list[place] = earlier ? { ...message, copy: earlier.copy } : message;
+    message.copy = earlier?.copy;
+    message.followsOpening = earlier ? earlier.followsOpening : this.wasOpened;
+    this.wasOpened = false;
+    this.list[place] = message;
     this.places.set(message.id, place);
   }
 

@@ -14,7 +14,7 @@ import {
   unknownLines,
   unplaced,
 } from "../steps.ts";
-import { Log, type Message, sessionDirectory } from "./log.ts";
+import { isSummary, Log, type Message, sessionDirectory } from "./log.ts";
 import { actionsOf, outcomeOf, responseOf, saidThrough, Tracker } from "./tools.ts";
 import { userSteps } from "./words.ts";
 
@@ -79,6 +79,8 @@ class Transcript {
 
   constructor(messages: Message[]) {
     for (const [place, message] of messages.entries()) {
+      // A resumed session starts in the usual mode.
+      if (message.followsOpening && !isSummary(message)) this.mode = undefined;
       if (message.type === "user") this.takeUser(message, messages[place - 1]);
       else if (message.type === "gemini") this.takeReply(message, messages[place + 1]);
       else this.takeNotice(message);
@@ -99,7 +101,8 @@ class Transcript {
     const text = texts.join("").trim();
     if (STAND_IN.test(text)) return;
     const goesOn = calls.length > 0 || (next?.type === "gemini" && next.calls.length > 0);
-    if (text || calls.length > 0) this.steps.push({ kind: "reply", ...unplaced(time), text, end: goesOn ? "tools" : "done" });
+    if (text || calls.length > 0)
+      this.steps.push({ kind: "reply", ...unplaced(time), text, end: goesOn ? "tools" : "done" });
     for (const logged of calls) {
       const answer = next?.responses.find(({ id, name }) => (logged.id ? id === logged.id : name === logged.name));
       // It only sets the heading on the screen.
@@ -121,7 +124,7 @@ class Transcript {
 
   private followMode({ tool, input, actions: [action], result, output, endedAt }: CallStep): void {
     if (action?.kind === "write" && result.kind === "ok") {
-      // Plan mode can write only Markdown, and resuming a session leaves it with no notice.
+      // Plan mode can write only Markdown.
       if (action.path.endsWith(".md")) this.written.set(win32.basename(action.path), action.content);
       else this.mode = undefined;
     }

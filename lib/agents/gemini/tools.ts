@@ -72,7 +72,9 @@ export function responseOf({ id, result }: Fields): Fields | undefined {
   const parts = partsOf(result);
   const responses = asList(parts.flatMap((part) => part.functionResponse ?? []));
   const text = firstText(parts[0]?.text);
-  return responses.find((each) => each.id === id) ?? responses[0] ?? (text ? { response: { output: text } } : undefined);
+  return (
+    responses.find((each) => each.id === id) ?? responses[0] ?? (text ? { response: { output: text } } : undefined)
+  );
 }
 
 const DENIED = /^(?:\[Operation Cancelled\].*(?:denied|did not allow)|Tool execution (?:for .* )?(?:denied|blocked))/i;

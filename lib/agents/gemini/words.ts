@@ -26,7 +26,7 @@ const NUDGE_MS = 10_000;
 
 /** The steps of a message in the user's role. `request` is the last that was typed, as it was displayed. */
 export function userSteps(message: Message, previous?: Message, request?: string): Step[] {
-  const { time, texts, displayed, images } = message;
+  const { time, texts, displayed } = message;
   const steers = texts.flatMap((text) => (/^User (?:steering update|hints):\n/.test(text) ? [text] : []));
   if (steers.length > 0) return steers.map((text) => userStep(time, tagged(text, "user_input") ?? ""));
   if (message.responses.length > 0) return [];
@@ -38,8 +38,12 @@ export function userSteps(message: Message, previous?: Message, request?: string
   // When Gemini CLI or a hook prompts the model again, the user's last request is displayed again.
   const isRetry = displayed === request && request !== undefined && isOther(sent, request);
   if (MACHINE_TEXT.test(sent) || isRetry || isNudge(message, previous)) return [injected(time, "Gemini CLI", sent)];
+  return typedSteps(message, sent);
+}
+
+function typedSteps({ time, displayed, images }: Message, sent: string): Step[] {
   const [shown = ""] = (displayed ?? sent).split(FILES_START, 1);
-  const { typed, blocks } = splitInjected(shown);
+  const { typed, blocks } = splitInjected(shown.replace(/^\/plan\s+/, ""));
   if (!typed && images === 0) return blocks.map(({ from, text }) => injected(time, from, text));
   // The rest is the files that `@` named, a hook's text, or a command's template.
   return [userStep(time, typed, (sent.startsWith(typed) ? sent.slice(typed.length) : sent).trim(), images)];
