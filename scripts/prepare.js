@@ -1,9 +1,9 @@
-// npm runs this after an install in a checkout, before packing, and when it installs from a git URL.
+// npm runs this after an install in a checkout, before and after packing, and when it installs from a git URL.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 
-const { npm_config_global, npm_config_location, npm_execpath, _PACOTE_NO_PREPARE_ } = process.env;
+const { npm_config_global, npm_config_location, npm_execpath, npm_lifecycle_event, _PACOTE_NO_PREPARE_ } = process.env;
 const isGlobal = npm_config_global === "true" || npm_config_location === "global";
 /** For a git URL, npm first runs `npm install` in its clone, and then this script once more. */
 const isInnerInstall = Boolean(_PACOTE_NO_PREPARE_);
@@ -13,7 +13,13 @@ function npm(...args) {
   execFileSync(process.execPath, [npm_execpath, ...args, "--ignore-scripts", "--no-audit"], { stdio: "inherit" });
 }
 
-if (existsSync("node_modules/rolldown")) {
+function renameScript(from, to) {
+  writeFileSync("package.json", readFileSync("package.json", "utf8").replace(`"${from}":`, `"${to}":`));
+}
+
+if (npm_lifecycle_event === "postpack") {
+  renameScript("prepared", "prepare");
+} else if (existsSync("node_modules/rolldown")) {
   await import("./build.js");
 } else if (isGlobal && !isInnerInstall && existsSync("package-lock.json")) {
   // The inner install inherited -g, and left the package as a link to this clone. The outer one is still unpacking
@@ -25,3 +31,6 @@ if (existsSync("node_modules/rolldown")) {
   if (isNpmsClone) npm("install", "--install-links", "--force", ".");
 }
 // Otherwise there are no dev dependencies, as with `pi install git:…`. Pi loads the source, and needs no build.
+
+// A tarball is built already and runs nothing when installed. npm would still warn of a script named "prepare" in it.
+if (npm_lifecycle_event === "prepack" || (isNpmsClone && !isInnerInstall)) renameScript("prepare", "prepared");

@@ -67,7 +67,9 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
   async function install(box: Sandbox, ...args: string[]) {
     const { status, stderr } = await run(box, "npm", "install", ...args);
     expect(status, stderr).toBe(0);
-    expect(stderr).not.toMatch(/warn/i);
+    // From git the package is built, and npm says that a script ran. With -g it also trips over its own link.
+    const npmsOwn = /^npm warn (?:install-scripts|tar TAR_ENTRY_ERROR|tarball|cleanup|using --force).*/gm;
+    expect(args.at(-1)?.startsWith("git+") ? stderr.replace(npmsOwn, "") : stderr).not.toMatch(/warn/i);
   }
 
   async function expectCommand(box: Sandbox, handnote: string) {
@@ -115,6 +117,13 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
       expect(existsSync(join(prefix, "lib/node_modules/pi-handnote/node_modules/clipboardy/index.js"))).toBe(true);
     },
   );
+});
+
+it("installs from a git URL without a warning, by way of npm pack", { timeout: 300_000 }, async () => {
+  const box = await cleanHome();
+  const script = 'npm install -g --prefix global "./$(npm pack --silent "$0")" && global/bin/handnote --version';
+  const { status, stdout, stderr } = await run(box, "sh", "-c", script, `git+${registry.gitUrl}`);
+  expect([status, stderr, stdout.trim().split("\n").at(-1)]).toEqual([0, "", registry.version]);
 });
 
 it("names no registry in the lockfile", () => {
