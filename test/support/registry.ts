@@ -8,7 +8,7 @@ import { basename, dirname, join } from "node:path";
 import { PACKAGE } from "./sandbox.ts";
 
 /** The other dev dependencies, Pi among them, are hundreds of megabytes that no build reads. */
-const BUILD_TOOLS = /(?:^|\/)@?(?:rolldown|oxc-project|typescript)(?:\/|$)/;
+const BUILD_TOOLS = /(?:^|\/)@?(?:rolldown|oxc-project|typescript|modelcontextprotocol|opentelemetry)(?:\/|$)/;
 const NOT_IN_GIT = /^(?:node_modules|dist|\.git)$/;
 
 const json = (...path: string[]) => JSON.parse(readFileSync(join(PACKAGE, ...path), "utf8"));

@@ -4,7 +4,7 @@ import { relative, resolve } from "node:path";
 import { agentNamed, agentNames } from "../../agents/agents.ts";
 import { getHandoff, type MadeHandoff } from "../../app/checkpoint.ts";
 import type { Host } from "../../app/host.ts";
-import { factsOf, factsOfText, type HandoffFacts } from "../../app/library.ts";
+import { factsOf, factsOfText, type HandoffFacts } from "../../app/library-facts.ts";
 import type { Handoff } from "../../app/library-types.ts";
 import { locateHandoff } from "../../core/document/locate.ts";
 import { unquote } from "../../core/text/text.ts";

@@ -5,7 +5,7 @@ import { AGENT_TABLE, agentNamed } from "../../agents/agents.ts";
 import { findLog, type LogInfo, likelyLogs } from "../../agents/find.ts";
 import { readLog } from "../../agents/read.ts";
 import type { Dialogs, Host, Result, StoryWriter } from "../../app/host.ts";
-import { emptyRecord, factsOf } from "../../app/library.ts";
+import { emptyRecord, factsOf } from "../../app/library-facts.ts";
 import type { Writer } from "../../app/library-types.ts";
 import { readSettingsFile } from "../../app/settings.ts";
 import { StoredSession } from "../../app/stored-session.ts";

@@ -5,7 +5,7 @@ import { resume as resumeInApp } from "../../app/commands/resume.ts";
 import { driftNotice } from "../../app/drift.ts";
 import { handoffFolder } from "../../app/handoff-folder.ts";
 import type { CommandRequest, Host, NextSession } from "../../app/host.ts";
-import { factsOfText } from "../../app/library.ts";
+import { factsOfText } from "../../app/library-facts.ts";
 import { handoffIdIn, locateHandoff } from "../../core/document/locate.ts";
 import { readHandoff } from "../../core/document/read.ts";
 import { slugWords } from "../../core/document/slug.ts";
