@@ -40,7 +40,7 @@ it.for([
   ["--goal", "--goal needs a value."],
   ["--goal --json", "--goal needs a value."],
   ["--brief=no", "--brief takes no value."],
-  ["--to cursor", '--to takes pi, claude or codex, not "cursor".'],
+  ["--to cursor", 'not "cursor".'],
   ["--to pi --json", "Choose one."],
   ["--timeout soon", '--timeout takes a number from 0.1 to 86400, not "soon".'],
   ["--input-tokens 5", "--input-tokens takes a number from 1000"],

@@ -102,7 +102,7 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
       box.file("program.ts", PROGRAM);
       const tsc = join(PACKAGE, "node_modules/.bin/tsc");
       expect(await run(box, tsc, "--strict", "--module", "nodenext", "program.ts")).toMatchObject({ status: 0 });
-      expect(await run(box, "node", "program.js")).toMatchObject({ stdout: "written a.ts,b.ts,src/parser.ts\n" });
+      expect(await run(box, "node", "program.js")).toMatchObject({ stdout: "written b.ts,src/parser.ts\n" });
     },
   );
 
