@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { Sandbox } from "../test/support/sandbox.ts";
 import { copySession, SESSIONS, sharedSessions } from "../test/support/shared-sessions.ts";
+import { claudePluginFigures } from "./claude-plugin.ts";
 import { commandLineFigures } from "./cli.ts";
 import { costFigures } from "./cost.ts";
 import { witnessFigures } from "./disk.ts";
@@ -45,6 +46,7 @@ try {
   report(await firstUseFigure(sandbox, largest ?? "generated", open));
   report(...scaleFigures(sandbox), await residentFigure(sandbox));
   report(...(await commandLineFigures(sandbox)));
+  report(...(await claudePluginFigures(sandbox)));
 } finally {
   await sandbox.tearDown();
 }

@@ -110,7 +110,10 @@ it("copies, continues, recalls, parks and resumes", async () => {
   await command("/handoff copy --model openai/gpt", /cannot ask openai\/gpt/);
   await command("/handoff:save --model haiku --brief", /Saved docs\/handoffs\/.*from excerpts by haiku/);
   expect(box.model.handoffs.map(({ body }) => body.model)).toEqual([first.body.model, expect.stringMatching(/haiku/)]);
-  expect(conversation(await talk("Thanks."))).not.toMatch(/handoff|Pinned/);
+  expect(clipboard()).not.toContain("no request to you");
+  const next = conversation(await talk("Thanks."));
+  expect(next).toContain("It is no request to you.");
+  expect(next).not.toMatch(/handoff-request|Pinned for|The parser is done/);
 
   // One command clears and goes on, in the same model and mode, with what was typed meanwhile.
   await screen.press("BTab");

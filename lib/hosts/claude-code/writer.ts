@@ -1,5 +1,4 @@
 // Has one of Claude Code's models write the story: on the session's warm cache if it can, and else from excerpts.
-import { DEFAULTS } from "../../app/defaults.ts";
 import type { Host, RunningRequest, StoryWriter, WrittenStory } from "../../app/host.ts";
 import type { Step } from "../../core/record/record.ts";
 import { type Answer, type Draft, draftStory, type Fault } from "../../core/story/attempts.ts";
@@ -13,6 +12,8 @@ import type { Ask, ModelCall, ModelResult, ModelUsage, Snapshot } from "./protoc
 /** After this, a limit may well have been lifted. */
 const LIMIT_REMEMBERED_MS = 30 * 60_000;
 const LIMIT_IN_WORDS = /\b(?:429|limit)\b/i;
+/** A fork shows no sign of life until it ends, and the model may think for minutes. */
+const TIMEOUT_SECONDS = 300;
 const SMALLEST_WINDOW = 200_000;
 /** Cached tokens cost a tenth, and the whole conversation may cost twice what excerpts do. */
 const MOST_TIMES_THE_EXCERPTS = 20;
@@ -109,7 +110,7 @@ async function draftWith(model: string, job: Job): Promise<Draft> {
   const { host, session, input, request } = job;
   if (!request.redo && isAtLimit(model, job))
     return { kind: "failed", cause: `${model} ${AT_LIMIT}, so it was not asked (--redo asks anyway)` };
-  const { digestTokens, timeoutSeconds = DEFAULTS.timeoutSeconds } = host.settings().values;
+  const { digestTokens, timeoutSeconds = TIMEOUT_SECONDS } = host.settings().values;
   const isOwn = model === session.model;
   const tokens = isOwn && !request.foreign && session.cache ? session.usage?.tokens : undefined;
   const isWorthUsing = (): boolean => (tokens ?? 0) <= digestTokens * MOST_TIMES_THE_EXCERPTS;

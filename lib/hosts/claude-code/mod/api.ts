@@ -80,7 +80,7 @@ export interface Compaction {
 }
 
 export type Compacted = { messages?: Message[]; skip?: string };
-export type CommandOutput = { text?: string; isTextDisplayOnly?: true; exitCode?: number };
+export type CommandOutput = { text?: string; isTextDisplayOnly?: true; context?: string[]; exitCode?: number };
 export type ToolOutput = { result: string } | { deny: string };
 
 /** Each event's input and result. Those of a sub-agent or a fork have an agent's id. */

@@ -13,6 +13,8 @@ const PROMPT_MS = 6000;
 /** Every handoff has this in its marks. The job looks closer. */
 const MAY_HOLD_HANDOFF = /pi\\?-handnote/i;
 const HELD = "Held until the handoff is done; it is sent then.";
+/** The model sees the command's line, and could take a goal in it for a task. */
+const NO_REQUEST = "The handoff plugin has dealt with that command. It is no request to you.";
 const ACTIONS: AgentAction[] = ["checkpoint", "save", "continue"];
 
 const text = (description: string): object => ({ type: "string", description });
@@ -77,6 +79,7 @@ export class Plugin {
     const { session, mover } = this;
     const output = (text: string, hasFailed: boolean = false): CommandOutput => ({
       ...(text && { text, isTextDisplayOnly: true }),
+      context: [NO_REQUEST],
       exitCode: hasFailed ? 1 : 0,
     });
     if (mover.isSwitching) {
