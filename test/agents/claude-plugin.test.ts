@@ -11,7 +11,7 @@ import { run } from "../support/programs.ts";
 
 const REQUEST = "Add CSV export to the report page. Never touch migrations/.";
 const PIN = "Use *tabs* in `__init__.py`";
-const LIMIT = { status: 429, errorType: "rate_limit_error", headers: { "x-should-retry": "false" } };
+const LIMIT = { status: 429, errorType: "rate_limit_error", headers: { "retry-after": "7200" } };
 const WITH_RULE = `${STORY}\n\n## Standing instructions\n\n- "Never touch migrations/."`;
 
 const folder = mkdtempSync(join(tmpdir(), "handnote-plugin-"));
@@ -101,7 +101,7 @@ it("copies, continues, recalls, parks and resumes", async () => {
   // The story is asked on the unchanged prefix, and once.
   await command("/handoff:copy", /written from the whole conversation, \d+% from cache.* checkpoint ready/);
   const [fork] = box.model.handoffs;
-  for (const key of ["model", "system", "tools"]) expect(fork.body[key]).toEqual(first.body[key]);
+  for (const key of ["model", "system", "tools", "thinking", "output_config", "tool_choice"]) expect(fork.body[key]).toEqual(first.body[key]);
   expect(fork.items.slice(0, 3)).toEqual(first.items.slice(0, 3));
   expect(fork.text).toContain("Reply 4.");
   expect(section(clipboard(), "### Standing instructions")).toContain("Never touch migrations/.");
@@ -245,7 +245,7 @@ it("makes compaction safe, and hands off at a usage limit with no request", asyn
   const print = (typed: string) => run(box, "claude", "-c", "-p", typed);
   expect((await print("/handoff:copy")).stdout).toMatch(/## Context[\s\S]*it was not asked/);
   expect(box.model.requests).toHaveLength(requests);
-  box.model.onHandoff = () => ({ ...LIMIT, headers: {} });
+  box.model.onHandoff = () => LIMIT;
   expect((await print("/handoff:copy --redo")).stdout).toContain("(HTTP 429)");
   expect(box.model.requests).toHaveLength(requests + 1);
   box.model.onHandoff = () => STORY;

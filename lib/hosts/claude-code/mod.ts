@@ -92,7 +92,6 @@ function bind($: Claude): Claude {
       close: (pane) => $.ui.close(pane),
     },
     model: {
-      fork: (request, options) => $.model.fork(request, options),
       stream: (request, options) => $.model.stream(request, options),
     },
     session: {

@@ -83,10 +83,10 @@ export interface ModelUsage {
   cache_creation_input_tokens: number;
 }
 
-/** As Claude Code gives it, and "refused" for a request that it would not send. */
+/** As Claude Code gives it, and "unsent" or "refused" if it would not send the conversation, or the excerpts. */
 export type ModelResult = { usage?: ModelUsage } & (
   | { isAnswered: true; text: string }
-  | { isAnswered: false; reason: "nothing-to-fork" | "empty-reply" | "aborted" }
+  | { isAnswered: false; reason: "unsent" | "empty-reply" | "aborted" }
   | { isAnswered: false; reason: "api-error" | "refused"; status?: number | null; error: string }
 );
 

@@ -12,7 +12,7 @@ import type { Ask, ModelCall, ModelResult, ModelUsage, Snapshot } from "./protoc
 /** After this, a limit may well have been lifted. */
 const LIMIT_REMEMBERED_MS = 30 * 60_000;
 const LIMIT_IN_WORDS = /\b(?:429|limit)\b/i;
-/** A fork shows no sign of life until it ends, and the model may think for minutes. */
+/** A model that thinks shows no sign of life, and may do so for minutes. */
 const TIMEOUT_SECONDS = 300;
 const SMALLEST_WINDOW = 200_000;
 /** Cached tokens cost a tenth, and the whole conversation may cost twice what excerpts do. */
@@ -141,7 +141,7 @@ async function draftWith(model: string, job: Job): Promise<Draft> {
   });
 }
 
-/** A fork repeats the last request. In a turn that has not ended, that lacks the latest calls and their results. */
+/** Our prompt follows the last request. In a turn that has not ended, that lacks the latest calls and their results. */
 function unseenSteps(steps: Step[], { facts }: StoryInput): string {
   const at = steps.findLastIndex((step) => step.kind === "reply");
   const calls = steps.slice(at + 1).flatMap((step) => (step.kind === "call" && step.by === "agent" ? step : []));
@@ -158,7 +158,7 @@ function answerFrom(result: ModelResult, model: string, { alone, timeoutMs }: Mo
     const isCutOff = alone && (result.usage?.output_tokens ?? 0) >= alone.maxTokens;
     return { kind: "reply", reply: { text: result.text, end: isCutOff ? "cutOff" : "done" } };
   }
-  if (result.reason === "nothing-to-fork") return { kind: "unsent" };
+  if (result.reason === "unsent") return { kind: "unsent" };
   if (result.reason === "empty-reply") return { kind: "reply", reply: { text: "", end: "done" } };
   if (!("error" in result)) {
     const cause = `${model} timed out: no complete reply within ${plural(timeoutMs / 1000, "second")}`;

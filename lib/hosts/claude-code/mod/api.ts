@@ -31,7 +31,6 @@ export interface Claude {
     close(pane: { id: string; value?: unknown }): Promise<void>;
   };
   model: {
-    fork(request: { prompt: string }, options: Cancel): Promise<ModelResult>;
     stream(request: object, options: Cancel): AsyncIterable<unknown> & { result: Promise<ModelResult> };
   };
   session: {

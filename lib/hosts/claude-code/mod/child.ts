@@ -97,13 +97,12 @@ async function askModel(claude: Claude, call: ModelCall, outer: AbortSignal): Pr
   const timer = claude.clock.after(timeoutMs, () => stop.abort());
   outer.addEventListener("abort", () => stop.abort());
   try {
-    if (!alone) return await claude.model.fork({ prompt }, { signal });
-    // A gateway may cut a connection that stays silent for the whole story.
-    const reply = claude.model.stream({ ...alone, prompt }, { signal });
+    // `from` sends what `$.model.fork` does, but a fork would retry a rate limit for minutes.
+    const reply = claude.model.stream({ ...(alone ?? { from: {} }), prompt }, { signal });
     for await (const _piece of reply);
     return await reply.result;
   } catch (error) {
-    return { isAnswered: false, reason: "refused", error: messageOf(error) };
+    return { isAnswered: false, ...(alone ? { reason: "refused", error: messageOf(error) } : { reason: "unsent" }) };
   } finally {
     timer.cancel();
   }
