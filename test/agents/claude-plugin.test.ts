@@ -101,7 +101,8 @@ it("copies, continues, recalls, parks and resumes", async () => {
   // The story is asked on the unchanged prefix, and once.
   await command("/handoff:copy", /written from the whole conversation, \d+% from cache.* checkpoint ready/);
   const [fork] = box.model.handoffs;
-  for (const key of ["model", "system", "tools", "thinking", "output_config", "tool_choice"]) expect(fork.body[key]).toEqual(first.body[key]);
+  for (const key of ["model", "system", "tools", "thinking", "output_config", "tool_choice"])
+    expect(fork.body[key]).toEqual(first.body[key]);
   expect(fork.items.slice(0, 3)).toEqual(first.items.slice(0, 3));
   expect(fork.text).toContain("Reply 4.");
   expect(section(clipboard(), "### Standing instructions")).toContain("Never touch migrations/.");
@@ -195,8 +196,10 @@ it("makes checkpoints, and moves through a chain until a rule stops it", async (
   expect(box.model.handoffs.at(-2)?.text).toContain("42first");
   expect(turns).toHaveLength(before + 3);
   expect(turns[before + 1].text).toMatch(/Original request[\s\S]*stopped in the middle of its work[\s\S]*`one\.js`/);
+  box.git("commit", "--allow-empty", "-m", "Meanwhile");
   const last = await talk("Last part.", bash("true"), bash("true", full));
-  for (const part of ["`one.js`", "`two.js`", "Never touch migrations/."]) expect(last.text).toContain(part);
+  for (const part of ["`one.js`", "`two.js`", "Never touch migrations/.", '1 new commit: "Meanwhile"'])
+    expect(last.text).toContain(part);
   await screen.shows(/Auto handoff stopped and is now off: this is part 3/);
   const records = await Promise.all(logsOf(box).map(({ path }) => readLog(path)));
   const words = records
@@ -275,11 +278,18 @@ it("harms no session when it fails", async () => {
   const off = await run(box, "claude", "--settings", '{"disableAllHooks":true}', "-p", "/handoff:continue drop it");
   expect(off.status).toBe(0);
   expect(turns[2].text).toContain("nothing was done and the text after the command is no task");
+  box.file(fault, "");
+  const own = box.file("../.claude/commands/handoff.md", "The user's own command.");
+  await run(box, "claude", "-p", "/handoff");
+  expect(turns[3].text).toContain("The user's own command.");
+  expect((await run(box, "claude", "-p", "/handoff:status")).stdout).toContain("/handoff:checkpoint makes one");
+  rmSync(own);
+
   const claude = box.env.PATH.split(delimiter).find((each) => existsSync(join(each, "claude"))) ?? "";
   box.env.PATH = claude;
   expect(await run(box, join(claude, "claude"), "-p", "/handoff:copy")).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/Node could not be started.*Put Node 20 or newer on your PATH/),
   });
-  expect(turns).toHaveLength(3);
+  expect(turns).toHaveLength(4);
 });

@@ -1,5 +1,4 @@
 // Claude Code as a host of the app, in the plugin's Node process. What only Claude Code can do is asked of the mod.
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery, Dialogs, Host, Progress } from "../../app/host.ts";
 import { logHost } from "../../app/log-host.ts";
@@ -14,6 +13,8 @@ import { storyWriter } from "./writer.ts";
 const LOG_WAIT = { pollMs: 20, mostMs: 2000 };
 /** How much of the log's end is searched for the newest message. One line can hold several images. */
 const END_BYTES = [65_536, 8_000_000];
+const LOG_LAGS =
+  "Claude Code has not saved this session's latest messages, so the handoff may lack them. Is the disk full, or is the session not being saved?";
 const TITLE_LENGTH = 70;
 const PREVIEW_LENGTH = 600;
 
@@ -28,13 +29,13 @@ export interface Channel {
 export async function claudeHost(session: Snapshot, channel: Channel, readsLog: boolean): Promise<Host> {
   const { id, cwd, logPath, isInteractive } = session;
   const { ask, send } = channel;
-  if (readsLog) await waitForLog(session);
+  const isLogWhole = !readsLog || (await waitForLog(session));
   const host = await logHost({
     agent: "claude-code",
     id,
     cwd,
     logPath: readsLog ? logPath : undefined,
-    commandName: slashCommand,
+    commandName: session.isNameTaken ? (verb) => `/handoff:${verb || "checkpoint"}` : slashCommand,
     newSessionCommand: "/clear",
     notify: (text, level) => send({ notice: { text: printable(text), level } }),
   });
@@ -44,7 +45,10 @@ export async function claudeHost(session: Snapshot, channel: Channel, readsLog: 
     writer: storyWriter(host, session, ask),
     dialogs: isInteractive ? dialogs(ask) : undefined,
     copy: isInteractive ? (text) => copy(ask, text) : undefined,
-    extraToKeep: channel.onBuilt,
+    extraToKeep() {
+      if (!isLogWhole) host.notify(LOG_LAGS, "warning");
+      channel.onBuilt();
+    },
   };
 }
 
@@ -57,13 +61,17 @@ export function progress({ send }: Channel): Progress {
   };
 }
 
-/** Claude Code writes its log a moment late. */
-async function waitForLog({ logPath, lastMessage }: Snapshot): Promise<void> {
-  if (!logPath || !lastMessage) return;
+/** Claude Code writes its log a moment late. False if the newest message does not arrive. */
+async function waitForLog({ logPath, lastMessage }: Snapshot): Promise<boolean> {
+  if (!lastMessage) return true;
   const isWithin = (bytes: number): boolean =>
     attempt(() => bytesAt(logPath, -bytes, bytes).includes(`"uuid":"${lastMessage}"`)) === true;
   const deadline = Date.now() + LOG_WAIT.mostMs;
-  while (!(existsSync(logPath) && END_BYTES.some(isWithin)) && Date.now() < deadline) await sleep(LOG_WAIT.pollMs);
+  while (!END_BYTES.some(isWithin)) {
+    if (!logPath || Date.now() > deadline) return false;
+    await sleep(LOG_WAIT.pollMs);
+  }
+  return true;
 }
 
 function dialogs(ask: Ask): Dialogs {

@@ -3,7 +3,7 @@
 import type { Claude, On } from "./mod/api.ts";
 import { Plugin } from "./mod/plugin.ts";
 import { meterLine, plainOutput } from "./mod/screen.ts";
-import { failureLine } from "./mod/session.ts";
+import { failureLine, inBackground } from "./mod/session.ts";
 
 const COMMAND = {
   name: "handoff",
@@ -16,7 +16,11 @@ let plugin: Plugin | undefined;
 export function register(on: On): void {
   on("session.start", async ($, event, next) => {
     plugin = new Plugin(bind($), event.isInteractive);
-    await $.command.register(COMMAND);
+    // A command or skill of the user's own may have the name, and stays theirs.
+    plugin.shared.isNameTaken = await $.command.register(COMMAND).then(
+      () => false,
+      () => true,
+    );
     await plugin.begin(true);
     return next(event);
   });
@@ -25,8 +29,10 @@ export function register(on: On): void {
     if (!result.skip) await plugin?.begin(false);
     return result;
   });
-  on("command.run", { command: /^handoff(?::|$)/ }, ($, { command, args }, next) => {
+  on("command.run", { command: /^handoff(?::|$)/ }, ($, event, next) => {
+    const { command, args } = event;
     if (!plugin) throw new Error("it has not started");
+    if (command === "handoff" && plugin.shared.isNameTaken) return next(event);
     return plugin.command(bind($), command, args, next.signal);
   }).catch((_$, _event, { error }) => ({
     text: failureLine(error.message ?? error.kind),
@@ -34,8 +40,8 @@ export function register(on: On): void {
     exitCode: 1,
   }));
   on("prompt.submit", ($, event, next) => plugin?.prompt(bind($), event, next) ?? next(event));
-  on("turn.start", (_$, event, next) => {
-    if (!event.agentId) plugin?.turnStarted(event.turnId);
+  on("turn.start", async ($, event, next) => {
+    if (!event.agentId) await plugin?.turnStarted(bind($), event.turnId);
     return next(event);
   });
   on("classic.PostToolBatch", async ($, event, next) => {
@@ -43,8 +49,8 @@ export function register(on: On): void {
     if (!event.agent_id && plugin?.isWatchingSteps()) await plugin.stepEnded(bind($), next.signal);
     return result;
   });
-  on("turn.complete", (_$, event, next) => {
-    if (!event.agentId) void plugin?.turnEnded(event.reason);
+  on("turn.complete", ($, event, next) => {
+    if (!event.agentId) inBackground(bind($), plugin?.turnEnded(event.reason));
     return next(event);
   });
   on("classic.StopFailure", async ($, event, next) => {

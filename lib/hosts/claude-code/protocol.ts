@@ -16,6 +16,8 @@ export interface Snapshot {
   lastMessage?: string;
   model: string;
   isInteractive: boolean;
+  /** `/handoff` is the user's own command. */
+  isNameTaken?: boolean;
   usage?: ContextUsage;
   /** Set while the provider has the conversation in its cache, for this model. */
   cache?: CacheLife;

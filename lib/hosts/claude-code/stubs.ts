@@ -7,9 +7,9 @@ const BODY =
 
 /** The plugin's generated files, by their paths. The build writes them. */
 export const STUBS: Record<string, string> = Object.fromEntries(
-  VERBS.filter(({ name }) => name).map(({ name, does, takes }) => {
+  VERBS.map(({ name, does, takes }) => {
     const hint = takes ? [`argument-hint: ${JSON.stringify(takes)}`] : [];
     const fields = [`description: ${JSON.stringify(does)}`, ...hint, "disable-model-invocation: true"];
-    return [`commands/${name}.md`, ["---", ...fields, "---", BODY, ""].join("\n")];
+    return [`commands/${name || "checkpoint"}.md`, ["---", ...fields, "---", BODY, ""].join("\n")];
   }),
 );

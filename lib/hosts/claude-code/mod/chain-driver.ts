@@ -11,7 +11,7 @@ import { messageOf } from "../../../core/text/errors.ts";
 import type { JobResult } from "../protocol.ts";
 import type { Claude } from "./api.ts";
 import type { Mover } from "./mover.ts";
-import { type Session, say } from "./session.ts";
+import { inBackground, type Session, say } from "./session.ts";
 
 export class ChainDriver {
   /** The user has sent a message into the running turn, and the agent has not read it yet. */
@@ -34,7 +34,7 @@ export class ChainDriver {
 
   /** A step's tools have all returned. The turn is held until this ends, and `signal` is the user's Escape. */
   async afterStep(claude: Claude, signal: AbortSignal): Promise<void> {
-    const onEscape = (): void => void this.send(this.session.shared.claude, { type: "escape" });
+    const onEscape = (): void => this.tell({ type: "escape" });
     const conditions = await this.conditions(claude);
     this.hasQueue = false;
     if (signal.aborted) return;
@@ -54,6 +54,12 @@ export class ChainDriver {
     else await this.send(claude, { type: "settled", aborted: reason !== "answer", conditions });
   }
 
+  /** Does not wait for the effects, and so ties them to no hook. */
+  tell(event: ChainEvent): void {
+    const { claude } = this.session.shared;
+    inBackground(claude, this.send(claude, event));
+  }
+
   /** Resolves when the effects are done. */
   async send(claude: Claude, event: ChainEvent): Promise<void> {
     const { session } = this;
@@ -62,7 +68,7 @@ export class ChainDriver {
     session.chain = state;
     session.redraw();
     if (wasPending && state.stage === "watching" && event.type === "escape") {
-      const still = state.on ? " Auto handoff is still on: /handoff auto off turns it off." : "";
+      const still = state.on ? " Auto handoff is still on: /handoff:auto off turns it off." : "";
       say(claude, `Handoff cancelled; you stay in this session.${still}`);
     }
     await Promise.all(effects.map((effect) => this.perform(claude, effect)));
@@ -99,9 +105,9 @@ export class ChainDriver {
         return mover.toEditor();
       case "release":
         // A submitted prompt waits for the turn, which may be waiting for us.
-        return void mover.release(effect.resumeWork ? GO_ON_HERE : undefined);
+        return inBackground(claude, mover.release(effect.resumeWork ? GO_ON_HERE : undefined));
       case "open":
-        return void this.open(effect.resumeWork);
+        return inBackground(claude, this.open(effect.resumeWork));
     }
   }
 

@@ -15,9 +15,9 @@ export class Mover {
   readonly commands: (() => Promise<void>)[] = [];
   private readonly claude: Claude;
   /** Sets up the session that is open now, as one that a handoff comes into. */
-  private readonly enter: () => Promise<Session>;
+  private readonly enter: (move: Move) => Promise<Session>;
 
-  constructor(claude: Claude, enter: () => Promise<Session>) {
+  constructor(claude: Claude, enter: (move: Move) => Promise<Session>) {
     this.claude = claude;
     this.enter = enter;
   }
@@ -32,7 +32,7 @@ export class Mover {
       await claude.command.run({ command: "clear" });
       if ((await claude.session.id()) === from.id) throw new Error("Claude Code did not clear the session");
       await this.start(move).catch(async (error) => {
-        say(claude, `The handoff was not started: ${messageOf(error)}. /handoff resume has it too.`);
+        say(claude, `The handoff was not started: ${messageOf(error)}. /handoff:resume has it too.`);
         await this.toEditor(move.text);
       });
     } finally {
@@ -65,7 +65,7 @@ export class Mover {
   private async start(move: Move): Promise<void> {
     const { claude } = this;
     const { text, model, readFirst, waits, notes = [] } = move;
-    const session = await this.enter();
+    const session = await this.enter(move);
     // Its answer says that this also changes the default, which a plugin cannot avoid.
     if (model && model !== (await claude.session.model()))
       say(claude, (await claude.command.run({ command: "model", args: model })).text ?? "");
@@ -74,7 +74,11 @@ export class Mover {
     this.isSwitching = false;
     await this.runCommands();
     say(claude, [...move.warnings, readFirst?.notice ?? move.notice].join("\n"));
-    if (readFirst) return this.toEditor(text);
+    if (readFirst) {
+      // A long text in the editor pushes the notice off the screen.
+      claude.ui.status(readFirst.notice);
+      return this.toEditor(text);
+    }
     for (const note of [...(waits ? [text] : []), ...notes, ...(arrival?.context ?? [])]) {
       const { deny } = await claude.session.append({
         message: { type: "user", content: [{ type: "text", text: note }] },

@@ -6,7 +6,7 @@ import type { Claude, CommandOutput, Compacted, Compaction, Next, Prompt, ToolOu
 import { ChainDriver } from "./chain-driver.ts";
 import { Mover } from "./mover.ts";
 import { Pane } from "./screen.ts";
-import { failureLine, Session, type Shared, say } from "./session.ts";
+import { failureLine, inBackground, Session, type Shared, say } from "./session.ts";
 
 /** The longest that a prompt waits for us. Claude Code gives a hook ten seconds. */
 const PROMPT_MS = 6000;
@@ -43,14 +43,17 @@ export class Plugin {
   /** It has had no message, so a parked note may come in. */
   private isUntouched: boolean = false;
   private hasAnnouncedNote: boolean = false;
+  /** It is in the context, and meets the workspace with the user's first message. */
+  private waitingHandoff?: string;
   private recallTool?: { dispose(): Promise<void> };
   private readonly agentActions = new Set<AgentAction>();
 
   constructor(claude: Claude, isInteractive: boolean) {
     this.shared = { claude, isInteractive, pane: new Pane() };
     this.session = new Session("", this.shared);
-    this.mover = new Mover(claude, async () => {
+    this.mover = new Mover(claude, async ({ waits, text }) => {
       await this.replaceSession(claude);
+      this.waitingHandoff = waits ? text : undefined;
       this.isUntouched = false;
       await this.offerRecall(claude, true);
       return this.session;
@@ -94,12 +97,12 @@ export class Plugin {
     // Print mode shows nothing but the command's text.
     const remarks: string[] = [];
     const notify = this.shared.isInteractive ? undefined : (text: string) => void remarks.push(text);
-    const typed = `${command.split(":")[1] ?? ""} ${args}`.trim();
+    const typed = `${command.replace(/^handoff(?::checkpoint|:)?/, "")} ${args}`.trim();
     try {
       const { text, hasFailed, move, chainEvent } = await session.run(claude, "command", { typed }, { signal, notify });
       if (signal.aborted) throw new Error("cancelled");
-      if (chainEvent) void this.chain.send(this.shared.claude, chainEvent);
-      if (move) void this.leave(move);
+      if (chainEvent) this.chain.tell(chainEvent);
+      if (move) inBackground(this.shared.claude, this.leave(move));
       return output(
         [text, ...remarks].filter(Boolean).join("\n\n") || (move ? "Opening a new session…" : ""),
         hasFailed,
@@ -120,25 +123,32 @@ export class Plugin {
       mover.messages.push(text);
       return { drop: HELD };
     }
-    if (mover.isHolding) void this.chain.send(this.shared.claude, { type: "outdated" });
+    if (mover.isHolding) this.chain.tell({ type: "outdated" });
     if (turnId) this.chain.hasQueue = true;
     await this.waitForStart();
-    const isFirst = isUsers && this.isUntouched && this.shared.isInteractive;
-    if (!isUsers || !(isFirst || MAY_HOLD_HANDOFF.test(text)) || this.shared.failure) return next(prompt);
-    this.isUntouched = false;
-    const input = { text, isFirst, asks: !this.hasAnnouncedNote };
-    const found = await session.attempt(claude, "prompt", input, { limitMs: PROMPT_MS, signal: next.signal });
-    if (!found?.hasHandoff) return next(prompt);
-    await this.offerRecall(claude, true).catch(() => undefined);
-    return next({ ...prompt, context: [...(prompt.context ?? []), ...found.context] });
+    const context = isUsers ? await this.receive(claude, this.waitingHandoff ?? text, next.signal) : [];
+    return next(context.length > 0 ? { ...prompt, context: [...(prompt.context ?? []), ...context] } : prompt);
   }
 
-  turnStarted(turnId: string): void {
+  /** What the model should get with a prompt: a parked note, and how the workspace differs from a handoff. */
+  private async receive(claude: Claude, text: string, signal: AbortSignal): Promise<string[]> {
+    const isFirst = this.isUntouched && this.shared.isInteractive;
+    this.isUntouched = false;
+    this.waitingHandoff = undefined;
+    if (!isFirst && !MAY_HOLD_HANDOFF.test(text)) return [];
+    const input = { text, isFirst, asks: !this.hasAnnouncedNote };
+    const found = await this.session.attempt(claude, "prompt", input, { limitMs: PROMPT_MS, signal });
+    if (found?.hasHandoff) await this.offerRecall(claude, true).catch(() => undefined);
+    return found?.context ?? [];
+  }
+
+  async turnStarted(claude: Claude, turnId: string): Promise<void> {
     this.isUntouched = false;
     this.chain.hasQueue = false;
     this.session.turnId = turnId;
     this.session.triggers.cancel();
     this.session.redraw();
+    this.session.modelOfLastTurn = await claude.session.model();
   }
 
   isWatchingSteps(): boolean {
@@ -156,14 +166,12 @@ export class Plugin {
   async turnEnded(reason: string): Promise<void> {
     const { session, chain } = this;
     const { claude, isInteractive } = this.shared;
-    const measured = session.measure(claude);
-    const turn = session.turnId;
-    await measured;
-    if (session.turnId !== turn) return;
     session.turnId = undefined;
     this.agentActions.clear();
     if (!isInteractive) return;
     if (session.view?.meter.checkpoint === "ready") session.view.meter.checkpoint = "stale";
+    await session.measure(claude);
+    session.redraw();
     if (chain.isWanted()) await chain.afterTurn(claude, reason);
     if (session.chain.stage !== "watching" || session !== this.session) return;
     await session.attempt(claude, "view", {});
@@ -232,7 +240,7 @@ export class Plugin {
     try {
       await this.mover.open(this.session, move);
     } catch (error) {
-      say(claude, `No new session was opened: ${messageOf(error)}. The handoff is kept: /handoff resume lists it.`);
+      say(claude, `No new session was opened: ${messageOf(error)}. The handoff is kept: /handoff:resume lists it.`);
       await this.mover.toEditor();
     }
   }
@@ -240,6 +248,7 @@ export class Plugin {
   private async replaceSession(claude: Claude): Promise<void> {
     const { view, triggers } = this.session;
     triggers.cancel();
+    this.waitingHandoff = undefined;
     if (!this.mover.isSwitching) await this.chain.send(claude, { type: "exit" });
     this.session = new Session(await claude.session.id(), this.shared);
     this.session.view = view && { ...view, meter: { ...view.meter, checkpoint: "none" } };

@@ -19,6 +19,8 @@ export interface Shared {
   /** For work that no hook waits for. */
   claude: Claude;
   isInteractive: boolean;
+  /** `/handoff` is the user's own command, so ours are only `/handoff:VERB`. */
+  isNameTaken?: boolean;
   pane: Pane;
   /** The last failure that the user was told of. It is not repeated. */
   failure?: string;
@@ -38,8 +40,9 @@ export class Session {
   usage?: ContextUsage;
   /** The turn that is running. */
   turnId?: string;
+  /** The cache is that model's. */
+  modelOfLastTurn?: string;
   private cache?: CacheLife;
-  private modelOfLastTurn?: string;
   private automaticRuns: number = 0;
   private writers: number = 0;
 
@@ -57,7 +60,7 @@ export class Session {
         settings: () => this.view?.settings ?? { idleMinutes: 0, checkpointPercent: 0 },
         cache: () => this.cache,
         skipReason: (trigger) => this.skipReason(trigger),
-        run: (trigger, signal) => void this.runAutomatic(trigger, signal),
+        run: (trigger, signal) => inBackground(claude, this.runAutomatic(trigger, signal)),
       },
       false,
     );
@@ -120,7 +123,6 @@ export class Session {
     const { tokens, window } = context;
     const { isWarm, expiresAt = 0, ttl } = promptCache ?? {};
     const lifetime = ttl === "1h" ? HOUR_MS : SHORT_CACHE_MS;
-    if (this.turnId) this.modelOfLastTurn = model;
     this.usage = tokens ? { tokens, contextWindow: window, percent: (tokens / window) * 100 } : undefined;
     const isUsable = isWarm && model === this.modelOfLastTurn;
     this.cache = isUsable ? { lifetime, declared: true, since: expiresAt - lifetime, expiresAt } : undefined;
@@ -153,7 +155,7 @@ export class Session {
       claude.session.messages({ last: 1 }),
     ]);
     const { id, usage, cache, chain, shared } = this;
-    const { isInteractive } = shared;
+    const { isInteractive, isNameTaken } = shared;
     const idle = { dueAt: this.triggers.dueAt(), isRunning: this.automaticRuns > 0 };
     return {
       id,
@@ -162,6 +164,7 @@ export class Session {
       lastMessage: last?.uuid,
       model,
       isInteractive,
+      isNameTaken,
       usage,
       cache,
       chain,
@@ -190,6 +193,11 @@ export class Session {
 /** Shows text to the user. The model never gets it. */
 export function say(claude: Claude, text: string): void {
   for (const line of text.split("\n")) if (line.trim()) claude.ui.log(line);
+}
+
+/** For work that no hook waits for, whose failure nobody would see. */
+export function inBackground(claude: Claude, work: Promise<unknown> | undefined): void {
+  work?.catch((error) => say(claude, failureLine(messageOf(error))));
 }
 
 export function failureLine(cause: string): string {
