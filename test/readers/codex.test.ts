@@ -49,10 +49,10 @@ describe("words and history", () => {
     expect((await read(log.event("thread_rolled_back", { num_turns: 9 }))).typed).toEqual([]);
   });
 
-  it("keeps all in view after a compaction whose summary cannot be read", async () => {
+  it("knows what a compaction took out of view, though its summary cannot be read", async () => {
     const history = [{ type: "message", role: "user", content: [{ text: "Go" }] }];
     const { steps } = await read(started().line("compacted", { message: "", replacement_history: history }));
-    expect(steps).toMatchObject([{ words: "Go", inContext: true }]);
+    expect(steps).toMatchObject([{ words: "Go", inContext: false }]);
   });
 
   it("trusts the first header of an older fork", async () => {

@@ -257,10 +257,9 @@ export class Transcript {
   /** With OpenAI the summary is encrypted, and there is no text. */
   private takeCompaction(text: string, time: number | undefined): void {
     this.isCompacted = true;
-    if (!text) return;
     // The model's answer to the request for a summary is logged as a reply too.
     const last = this.steps.at(-1);
-    if (last?.kind === "reply" && last.text.trim() === text) this.steps.pop();
+    if (text && last?.kind === "reply" && last.text.trim() === text) this.steps.pop();
     this.steps.push(compaction(time, text));
   }
 }

@@ -31,7 +31,7 @@ export function watchAfterTurn(host: Host, session: CodexSession): void {
   let running = Promise.resolve();
   const run = async (trigger: AutoTrigger, signal: AbortSignal): Promise<void> => {
     const current = await codexHost(new CodexSession(input), host.notify);
-    if (signal.aborted || hasMovedOn(logPath, size) || skipReason(current, trigger)) return;
+    if (signal.aborted || hasMovedOn(logPath, size) || wasLeft(current) || skipReason(current, trigger)) return;
     if (trigger === "idle" || hasChanged(host, "crossed", true)) await runAutomatic(current, { trigger, signal });
   };
   const triggers = new Triggers(
@@ -57,6 +57,11 @@ export function watchAfterTurn(host: Host, session: CodexSession): void {
     triggers.cancel();
     unwatchFile(logPath);
   });
+}
+
+/** Codex keeps a session, and this hook, alive for a while after /clear. */
+function wasLeft({ session, store }: Host): boolean {
+  return session.checkpoints().some(({ id = "", basis }) => basis === session.basis() && store.continuation(id));
 }
 
 function after(ms: number, action: () => void): () => void {

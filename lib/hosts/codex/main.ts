@@ -6,7 +6,7 @@ import { NOTE_INTRO } from "../../app/notes.ts";
 import { describeFailure, readCommand, runVerb } from "../../app/run.ts";
 import { readSettingsFile } from "../../app/settings.ts";
 import { splitTyped } from "../../core/record/user-message.ts";
-import { messageOf, UserFacingError } from "../../core/text/errors.ts";
+import { UserFacingError } from "../../core/text/errors.ts";
 import { asText } from "../../core/text/fields.ts";
 import { printable } from "../../core/text/text.ts";
 import { attempt } from "../../system/files.ts";
@@ -16,13 +16,22 @@ import { codexHost } from "./host.ts";
 import { addPending, type HookInput, type HookOutput, takePending, typedCommand } from "./protocol.ts";
 import { CodexSession } from "./session.ts";
 
-/** Gives what the model should be told. What it passes to `say` is shown to the user. */
-type Handler = (session: CodexSession, say: Host["notify"]) => Promise<string[]>;
+interface Outcome {
+  /** What the model is told. */
+  context?: (string | undefined)[];
+  /** The prompt does not go to the model. */
+  stops?: boolean;
+}
+
+/** What it passes to `say` is shown to the user. */
+type Handler = (session: CodexSession, say: Host["notify"]) => Promise<Outcome>;
 
 /** The store's name for the handoff that was written before a compaction, until it is delivered after it. */
 const SUMMARY = "summary";
 /** A little under the time that hooks.json gives the hook. */
 const COMPACTION_DEADLINE_MS = 570_000;
+const CARRIED_OUT =
+  "The handoff plugin has taken the user's $handoff command and answered it, whatever its skill says. It is no task: go on with your work.";
 
 const HANDLERS: Record<string, Handler> = {
   UserPromptSubmit: command,
@@ -35,28 +44,28 @@ const HANDLERS: Record<string, Handler> = {
     const host = await codexHost(session, say);
     const summary = asText(host.store.state(host.session.source(), SUMMARY));
     if (summary) attempt(() => host.store.setState(host.session.source(), SUMMARY, undefined));
-    return [(host.settings().values.onCompact === "replace" && summary) || (noteAfterCompaction(host) ?? "")];
+    return { context: [(host.settings().values.onCompact === "replace" && summary) || noteAfterCompaction(host)] };
   },
 
   /** Codex's summary cannot be replaced. So ours is written while the conversation is whole, and follows Codex's. */
   async PreCompact(session, say) {
-    if (readSettingsFile().values.onCompact !== "replace") return [];
+    if (readSettingsFile().values.onCompact !== "replace") return {};
     const host = await codexHost(session, say);
     const summary = await replacementSummary(host, { signal: AbortSignal.timeout(COMPACTION_DEADLINE_MS) });
     host.store.setState(host.session.source(), SUMMARY, summary);
-    return [];
+    return {};
   },
 
   async Stop(session, say) {
     if (session.origin().client !== "script") warnWhenFull(await codexHost(session, say, false));
-    return [];
+    return {};
   },
 
   /** Codex shows nothing of a background hook, so its lines wait for the next prompt. */
   async Idle(session) {
     const later = (line: string): void => void addPending(session.input.session_id, { line });
     if (session.origin().client !== "script") watchAfterTurn(await codexHost(session, later, false), session);
-    return [];
+    return {};
   },
 
   /** The MCP server knows only the session's id. */
@@ -65,7 +74,7 @@ const HANDLERS: Record<string, Handler> = {
     if (!log) throw new UserFacingError("This session has no log, so there is nothing earlier to search.");
     const host = await codexHost(new CodexSession({ ...input, cwd: log.directory, transcript_path: log.path }), say);
     const { recallInSession } = await import("../../app/commands/ledger.ts");
-    return [await recallInSession(host, input.question ?? {})];
+    return { context: [await recallInSession(host, input.question ?? {})] };
   },
 };
 
@@ -73,15 +82,14 @@ export async function main([json = ""]: string[], keepBytecode?: () => void): Pr
   const input: HookInput = JSON.parse(json);
   const lines = new Set<string>();
   const say = (text: string): void => void lines.add(printable(text));
-  const context = await HANDLERS[input.event]?.(new CodexSession(input), say).catch((error) => {
+  const outcome = await HANDLERS[input.event]?.(new CodexSession(input), say).catch((error): Outcome => {
     if (!(error instanceof UserFacingError)) throw error;
-    say(messageOf(error));
+    say(error.message);
+    return {};
   });
-  const [shown, additionalContext] = [[...lines].join("\n"), context?.filter(Boolean).join("\n\n")];
+  const [shown, additionalContext] = [[...lines].join("\n"), outcome?.context?.filter(Boolean).join("\n\n")];
   const output: HookOutput = {
-    ...(input.event === "UserPromptSubmit"
-      ? { continue: false, stopReason: shown }
-      : shown && { systemMessage: shown }),
+    ...(outcome?.stops ? { continue: false, stopReason: shown } : shown && { systemMessage: shown }),
     ...(additionalContext && { hookSpecificOutput: { hookEventName: input.hook_event_name, additionalContext } }),
   };
   process.stdout.write(JSON.stringify(output));
@@ -91,28 +99,27 @@ export async function main([json = ""]: string[], keepBytecode?: () => void): Pr
 }
 
 /** `source` says how the session began, if this is its first prompt. */
-async function receive(session: CodexSession, say: Host["notify"], source: string | undefined): Promise<string[]> {
+async function receive(session: CodexSession, say: Host["notify"], source: string | undefined): Promise<Outcome> {
   const host = await codexHost(session, say, false);
   if (source) for (const problem of host.settings().problems.values()) say(problem, "warning");
   const pasted = splitTyped(session.input.prompt ?? "").handoff;
-  if (pasted) return takeUp(host, pasted);
-  return source ? receiveWaiting(host, session, source) : [];
+  if (pasted) return { context: await takeUp(host, pasted) };
+  return { context: source ? await receiveWaiting(host, session, source) : [] };
 }
 
-/** `$handoff:VERB …`. The prompt never reaches the model. */
-async function command(session: CodexSession, say: Host["notify"]): Promise<string[]> {
+/** `$handoff:VERB …`. It starts no request. */
+async function command(session: CodexSession, say: Host["notify"]): Promise<Outcome> {
   const source = showPending(session, say);
   const context: string[] = [];
-  await runTyped(session, say, context).catch((error) => say(describeFailure(error).text, "error"));
-  if (session.isMidTurn())
-    say("Codex stopped its turn for this command: send a message to go on. Next time, queue it with Tab.", "warning");
+  const isLeaving = await runTyped(session, say, context).catch((error) => say(describeFailure(error).text, "error"));
   // The session is still new, unless a handoff has just come in.
   if (source && context.length === 0) addPending(session.input.session_id, { source });
-  return context;
+  // Keeping a prompt from the model would also end the turn that it was sent into.
+  return !isLeaving && session.isMidTurn() ? { context: [CARRIED_OUT] } : { context, stops: true };
 }
 
-/** What the model should be told goes into `context`. */
-async function runTyped(session: CodexSession, say: Host["notify"], context: string[]): Promise<void> {
+/** What the model should be told goes into `context`. True if the work moves to another session. */
+async function runTyped(session: CodexSession, say: Host["notify"], context: string[]): Promise<boolean> {
   const base = await codexHost(session, say);
   const openSession = async ({ text, notice, warnings, readFirst }: NextSession): Promise<void> => {
     context.push(NOTE_INTRO, text, ...(await takeUp(base, text)));
@@ -127,10 +134,11 @@ async function runTyped(session: CodexSession, say: Host["notify"], context: str
   const { verb, request } = await readCommand(host, typedCommand(session.input.prompt ?? ""));
   const { output, message, failure } = await runVerb(host, verb.name, request);
   for (const text of [output, message, failure]) if (text) say(text, "info");
-  if (!verb.leaves || failure) return;
+  if (!verb.leaves || failure) return false;
   replaceOlderNotes(host);
   if (request.model) say("A plugin cannot choose the model that goes on. Pick it with /model.", "info");
   if (mode && !isEmpty) say("/clear leaves plan mode. To go on planning, turn it on again with /plan.", "info");
+  return true;
 }
 
 /** Shows the lines that waited. If the session is new, gives how it began. */

@@ -21,7 +21,10 @@ function ask(input: Partial<HookInput>): Promise<HookOutput> {
 }
 
 serveStdio(() => {
-  const server = new McpServer({ name: "handoff", version: "1" });
+  const server = new McpServer(
+    { name: "handoff", version: "1" },
+    { instructions: `${RECALL_TOOL} searches earlier sessions.` },
+  );
   const inputSchema = z.object({
     query: z.string().describe(RECALL.query).optional(),
     around: z.string().describe(RECALL.around).optional(),

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { type Line, lineOf } from "../../agents/codex/log.ts";
 import { reportedMessage } from "../../agents/codex/words.ts";
 import type { ContextUsage } from "../../app/host.ts";
-import { asFields, asNumber, asText, asTime } from "../../core/text/fields.ts";
+import { asFields, asNumber, asText, asTime, type Fields } from "../../core/text/fields.ts";
 import { attempt } from "../../system/files.ts";
 import { jsonLines } from "../../system/lines.ts";
 import type { HookInput } from "./protocol.ts";
@@ -36,8 +36,11 @@ export class CodexSession {
   }
 
   provider(): string {
-    const applied = this.last(({ payload }) => payload.type === "thread_settings_applied");
-    return asText(asFields(applied?.payload.thread_settings).model_provider_id) || this.origin().provider;
+    return asText(this.threadSettings().model_provider_id) || this.origin().provider;
+  }
+
+  serviceTier(): string {
+    return asText(this.threadSettings().service_tier);
   }
 
   /** Empty if it is the model's default. */
@@ -71,10 +74,17 @@ export class CodexSession {
     return line && isLimit(line) ? line.time : undefined;
   }
 
-  /** Whether the hook's prompt was sent into a turn that was already under way. */
+  /** Whether the hook's prompt was sent into a running turn, whose model has yet to see a tool's result. */
   isMidTurn(): boolean {
-    const line = this.last((each) => each.payload.type === "task_started" || isWork(each));
-    return line !== undefined && isWork(line) && asText(this.last(isTurnEdge)?.payload.turn_id) === this.input.turn_id;
+    const line = this.last(
+      ({ payload }) => payload.type === "task_started" || Boolean(payload.role ?? payload.call_id),
+    );
+    const start = this.last(({ payload }) => payload.type === "task_started");
+    return Boolean(line?.payload.call_id) && start?.payload.turn_id === this.input.turn_id;
+  }
+
+  private threadSettings(): Fields {
+    return asFields(this.last(({ payload }) => payload.type === "thread_settings_applied")?.payload.thread_settings);
   }
 
   private last(matches: (line: Line) => boolean): Line | undefined {
@@ -90,14 +100,6 @@ export class CodexSession {
 /** Whether a message was sent, or the session compacted, since its log had this size. Our commands are neither. */
 export function hasMovedOn(logPath: string, size: number): boolean {
   return linesFrom(logPath, size).some((line) => line.type === "compacted" || reportedMessage(line));
-}
-
-function isWork(line: Line): boolean {
-  return reportedMessage(line) !== undefined || line.payload.role === "assistant" || Boolean(line.payload.call_id);
-}
-
-function isTurnEdge({ payload }: Line): boolean {
-  return payload.type === "task_started";
 }
 
 function linesFrom(path: string, start: number): Line[] {

@@ -139,12 +139,9 @@ async function draftWith(model: Model, job: Job): Promise<Draft> {
 /** `codex exec` takes its model from the configuration, not from the session, so everything is named. */
 async function ask(asked: ModelRequest, model: Model, isOwn: boolean, job: Job): Promise<Answer> {
   const { session_id, cwd } = job.session.input;
-  const effort = isOwn && job.session.effort();
-  const chosen = asArguments([
-    `model=${JSON.stringify(model.id)}`,
-    ...(model.provider ? [`model_provider=${JSON.stringify(model.provider)}`] : []),
-    ...(effort ? [`model_reasoning_effort=${JSON.stringify(effort)}`] : []),
-  ]);
+  const own = isOwn && { model_reasoning_effort: job.session.effort(), service_tier: job.session.serviceTier() };
+  const named = Object.entries({ model: model.id, model_provider: model.provider, ...own });
+  const chosen = asArguments(named.flatMap(([key, value]) => (value ? `${key}=${JSON.stringify(value)}` : [])));
   if (asked.route === "digest")
     return inPrivateFolder(async (folder) => {
       const { args, input = "" } = await excerptsWriter({ text: requestText(asked), folder });

@@ -5,7 +5,8 @@ export interface Answer {
   text?: string;
   /** Sent only by the Chat Completions API. */
   thinking?: string;
-  calls?: { name: string; args: unknown }[];
+  /** `namespace` is sent only by the Responses API. */
+  calls?: { name: string; args: unknown; namespace?: string }[];
   cutOff?: boolean;
   /** Tokens. By default the input is a quarter of the request's size. */
   input?: number;

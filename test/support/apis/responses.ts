@@ -14,11 +14,12 @@ function events({ text, calls, cutOff, input, cached }: Full): object[] {
           },
         ]
       : []),
-    ...calls.map(({ name, args }) => ({
+    ...calls.map(({ name, args, namespace }) => ({
       type: "function_call",
       id: `fc_${nextId()}`,
       call_id: `call_${nextId()}`,
       name,
+      namespace,
       arguments: JSON.stringify(args),
     })),
   ];
