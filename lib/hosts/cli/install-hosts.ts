@@ -1,6 +1,7 @@
 // The agents that take our plugin: their commands for it, what may keep it from running, and what their removal leaves.
 import { existsSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Agent } from "../../agents/agents.ts";
 import { withServer } from "../../agents/codex/start.ts";
 import { folderFrom } from "../../agents/places.ts";
 import { type CommandName, slashCommand } from "../../app/verbs.ts";
@@ -18,8 +19,8 @@ export interface PluginHost {
   npmName: string;
   /** The oldest that the plugin was run on. */
   leastVersion: string;
-  /** Our plugin's, in dist/plugins. */
-  folder: string;
+  /** Also the name of our plugin's folder in dist/plugins. */
+  agent: Agent;
   manifest: string;
   commandName: CommandName;
   home(): string;
@@ -42,7 +43,7 @@ const claude: PluginHost = {
   label: "Claude Code",
   npmName: "@anthropic-ai/claude-code",
   leastVersion: "2.1.358",
-  folder: "claude-code",
+  agent: "claude-code",
   manifest: ".claude-plugin/plugin.json",
   commandName: slashCommand,
   home: () => folderFrom("CLAUDE_CONFIG_DIR", ".claude"),
@@ -78,7 +79,7 @@ const codex: PluginHost = {
   label: "Codex",
   npmName: "@openai/codex",
   leastVersion: "0.177.3",
-  folder: "codex",
+  agent: "codex",
   manifest: ".codex-plugin/plugin.json",
   commandName: (verb) => `$handoff:${verb}`,
   home: () => folderFrom("CODEX_HOME", ".codex"),

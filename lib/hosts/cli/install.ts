@@ -50,12 +50,12 @@ interface Found extends PluginHost {
 async function chosenHosts(words: string[], verb: string): Promise<Found[]> {
   const names = (agentNamed(words.join(" ")) ? [words.join(" ")] : words).map((word) => {
     const agent = agentNamed(unquote(word));
-    if (PLUGIN_HOSTS.some(({ program }) => program === agent)) return agent;
+    if (PLUGIN_HOSTS.some((host) => host.agent === agent)) return agent;
     const forPi =
       agent === "pi" ? ` Pi has a command of its own: pi ${verb === "install" ? verb : "remove"} npm:pi-handnote.` : "";
     throw new UsageError(`${verb} takes claude or codex, not "${word}".${forPi}`);
   });
-  const wanted = PLUGIN_HOSTS.filter(({ program }) => names.length === 0 || names.some((name) => name === program));
+  const wanted = PLUGIN_HOSTS.filter(({ agent }) => names.length === 0 || names.includes(agent));
   const all = await Promise.all(
     wanted.map(async (host) => ({ ...host, version: (await versionOf(host.program)) ?? "" })),
   );
@@ -137,7 +137,7 @@ function copyPath({ home }: PluginHost): string {
 /** A session may be running from the old copy, so the new one is whole before it takes that one's place. */
 function copyPlugin(host: PluginHost): void {
   // The second is for a checkout that runs the source.
-  const places = ["plugins", "../../../dist/plugins"].map((path) => new URL(`${path}/${host.folder}`, import.meta.url));
+  const places = ["plugins", "../../../dist/plugins"].map((path) => new URL(`${path}/${host.agent}`, import.meta.url));
   const source = places.map((url) => fileURLToPath(url)).find((path) => existsSync(join(path, host.manifest)));
   if (!source)
     throw new UserFacingError(
@@ -204,12 +204,14 @@ function isOlder(version: string, least: string): boolean {
 
 /** Gives the program's output. */
 async function run(name: string, args: string[]): Promise<string> {
-  const child = startProgram({ name, args }, { stdio: ["ignore", "pipe", "pipe"], timeout: DEADLINE_MS });
-  const streams = [child.stdout, child.stderr].map((stream) => text(stream as NodeJS.ReadableStream));
-  const [[status], output = "", errors = ""] = await Promise.all([once(child, "exit"), ...streams]);
-  if (status === 0) return output as string;
-  const said = `${errors}\n${output}`.replace(/^WARNING.*|^Stack backtrace:[\s\S]*/gm, "");
-  throw new UserFacingError(
-    `"${name} ${args.join(" ")}" ${child.killed ? "did not finish" : `failed: ${oneLine(said)}`}`,
-  );
+  const line = `"${name} ${args.join(" ")}"`;
+  const signal = AbortSignal.timeout(DEADLINE_MS);
+  const child = startProgram({ name, args }, { stdio: ["ignore", "pipe", "pipe"], signal });
+  const [output, errors] = [child.stdout, child.stderr].map((stream) => text(stream as NodeJS.ReadableStream));
+  const [status] = await once(child, "exit").catch((error) => {
+    throw signal.aborted ? new UserFacingError(`${line} did not finish within a minute.`) : error;
+  });
+  if (status === 0) return output ?? "";
+  const said = `${await errors}\n${await output}`.replace(/^WARNING.*|^Stack backtrace:[\s\S]*/gm, "");
+  throw new UserFacingError(`${line} failed: ${oneLine(said)}`);
 }

@@ -74,13 +74,17 @@ export class CodexSession {
     return line && isLimit(line) ? line.time : undefined;
   }
 
-  /** Whether the hook's prompt was sent into a running turn, whose model has yet to see a tool's result. */
+  /** Whether the hook's prompt was sent into a running turn, in which the model has yet to give its answer. */
   isMidTurn(): boolean {
-    const line = this.last(
-      ({ payload }) => payload.type === "task_started" || Boolean(payload.role ?? payload.call_id),
+    const isStart = ({ payload }: Line): boolean => payload.type === "task_started";
+    if (!this.input.turn_id || this.last(isStart)?.payload.turn_id !== this.input.turn_id) return false;
+    const last = this.last(
+      (line) =>
+        isStart(line) || line.payload.role === "assistant" || Boolean(line.payload.call_id ?? reportedMessage(line)),
     );
-    const start = this.last(({ payload }) => payload.type === "task_started");
-    return Boolean(line?.payload.call_id) && start?.payload.turn_id === this.input.turn_id;
+    return (
+      last !== undefined && !isStart(last) && (last.payload.role !== "assistant" || last.payload.phase === "commentary")
+    );
   }
 
   private threadSettings(): Fields {
