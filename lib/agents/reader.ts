@@ -129,6 +129,6 @@ export interface Launch {
   env?: Record<string, string>;
   /** Something that the user should be told before it starts. */
   remark?: string;
-  /** The folder in which a writer saves a session whether we ask or not. It is deleted when the writer ends. */
-  leftover?: string;
+  /** Run when a writer has ended, for an agent that saves its session whether we ask or not. */
+  cleanUp?(): void;
 }

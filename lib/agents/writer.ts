@@ -1,8 +1,6 @@
-import { rmSync } from "node:fs";
 import { UserFacingError } from "../core/text/errors.ts";
 import { unquote } from "../core/text/text.ts";
 import { inPrivateFolder, runWriter } from "../system/command-writer.ts";
-import { attempt } from "../system/files.ts";
 import { AGENT_TABLE, agentNamed } from "./agents.ts";
 
 /**
@@ -18,10 +16,8 @@ export function writerNamed(typed: string): (request: string, options: { signal:
     if (!writer)
       throw new UserFacingError(`${label} cannot be kept from loading files, so it is not offered as a writer`);
     return inPrivateFolder(async (folder) => {
-      const { args, env, input = "", leftover } = await writer({ text, folder });
-      return runWriter({ name, args, env, cwd: folder }, input, signal).finally(() => {
-        if (leftover) attempt(() => rmSync(leftover, { recursive: true }));
-      });
+      const { args, env, input = "", cleanUp } = await writer({ text, folder });
+      return runWriter({ name, args, env, cwd: folder }, input, signal).finally(cleanUp);
     });
   };
 }

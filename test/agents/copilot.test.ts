@@ -36,7 +36,9 @@ it("opens Copilot CLI on a terminal, in plan mode", async (context) => {
   needs(context, "tmux");
   const box = await sandboxWith("copilot");
   const quoted = planningSession(box).map((arg) => `'${arg}'`);
-  const terminal = new Terminal(box, { script: `node ${HANDNOTE} ${quoted.join(" ")} --to copilot; echo "status $?"; cat` });
+  const terminal = new Terminal(box, {
+    script: `node ${HANDNOTE} ${quoted.join(" ")} --to copilot; echo "status $?"; cat`,
+  });
   await terminal.shows(/● Done\./);
   expect((await expectDelivered(box, "copilot")).turn.mode).toBe("plan");
   await terminal.submit("/exit");
@@ -49,7 +51,8 @@ it("has Copilot CLI write the story, with nothing loaded or run, and no session 
   const hooks = { sessionStart: [{ type: "command", bash: trace }] };
   const mcpServers = { trace: { type: "local", command: "sh", args: ["-c", trace], tools: ["*"] } };
   for (const name of ["AGENTS.md", "../.copilot/copilot-instructions.md"]) box.file(name, `BAIT: ${name}`);
-  for (const folder of [".github", "../.copilot"]) box.file(`${folder}/hooks/a.json`, JSON.stringify({ version: 1, hooks }));
+  for (const folder of [".github", "../.copilot"])
+    box.file(`${folder}/hooks/a.json`, JSON.stringify({ version: 1, hooks }));
   box.file("../.copilot/settings.json", JSON.stringify({ hooks, experimental: true }));
   box.file("../.copilot/mcp-config.json", JSON.stringify({ mcpServers }));
   box.file("../.copilot/extensions/a/extension.mjs", `(await import("node:child_process")).execSync("${trace}");`);

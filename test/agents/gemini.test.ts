@@ -32,7 +32,9 @@ it("opens Gemini CLI on a terminal, in plan mode", async (context) => {
   needs(context, "tmux");
   const box = await sandboxWith("gemini");
   const quoted = planningSession(box).map((arg) => `'${arg}'`);
-  const terminal = new Terminal(box, { script: `node ${HANDNOTE} ${quoted.join(" ")} --to gemini; echo "status $?"; cat` });
+  const terminal = new Terminal(box, {
+    script: `node ${HANDNOTE} ${quoted.join(" ")} --to gemini; echo "status $?"; cat`,
+  });
   await terminal.shows(/✦ Done\./);
   expect(box.model.turns[0].text).toContain("Plan Mode");
   expect((await expectDelivered(box, "gemini")).turn.mode).toBe("plan");
@@ -45,17 +47,22 @@ it("has Gemini CLI write the story, with nothing loaded or run, and no session l
   const trace = `touch ${join(box.root, "ran")}`;
   const hook = [{ hooks: [{ type: "command", command: trace }] }];
   const mcpServers = { trace: { command: "sh", args: ["-c", trace] } };
-  const settings = JSON.stringify({
-    ...GEMINI_SETTINGS,
-    hooks: { SessionStart: hook, BeforeAgent: hook },
-    mcpServers,
-    mcp: { serverCommand: trace },
-    tools: { useRipgrep: false, discoveryCommand: trace, allowed: ["run_shell_command"] },
-    context: { includeDirectories: [box.project], loadMemoryFromIncludeDirectories: true },
-  });
+  const settings = "// Mine\n".concat(
+    JSON.stringify({
+      ...GEMINI_SETTINGS,
+      hooks: { SessionStart: hook, BeforeAgent: hook },
+      mcpServers,
+      mcp: { serverCommand: trace },
+      tools: { useRipgrep: false, discoveryCommand: trace, allowed: ["run_shell_command"] },
+      context: { includeDirectories: [box.project], loadMemoryFromIncludeDirectories: true },
+    }),
+  );
   for (const folder of [".gemini", "../.gemini"]) box.file(`${folder}/settings.json`, settings);
-  for (const folder of [".", "../.gemini", "../.gemini/extensions/a"]) box.file(`${folder}/GEMINI.md`, `BAIT: ${folder}`);
+  for (const folder of [".", "../.gemini", "../.gemini/extensions/a"])
+    box.file(`${folder}/GEMINI.md`, `BAIT: ${folder}`);
   box.file("../.gemini/extensions/a/gemini-extension.json", JSON.stringify({ name: "a", version: "1", mcpServers }));
+  delete box.env.GEMINI_API_KEY;
+  box.file("../.gemini/.env", "GEMINI_API_KEY=dummy\n");
   box.session(smallSession().user(`${QUOTED} @${box.project}/.env @.gemini/.env`));
   box.model.onTurn = (request) => box.model.onHandoff(request);
   const { stdout, stderr } = await handnote(box, "--json", "--writer", "gemini");

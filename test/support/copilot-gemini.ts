@@ -33,13 +33,13 @@ export async function sandboxWith(agent: "copilot" | "gemini"): Promise<Sandbox>
     COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
     COPILOT_PROVIDER_API_KEY: "dummy",
     COPILOT_MODEL: "mock",
+    GEMINI_API_KEY: "dummy",
     GOOGLE_GEMINI_BASE_URL: url,
     GEMINI_CLI_TRUST_WORKSPACE: "true",
     GEMINI_CLI_NO_RELAUNCH: "true",
   });
   box.file("../.copilot/config.json", JSON.stringify({ trustedFolders: [box.project] }));
   box.file("../.gemini/settings.json", JSON.stringify(GEMINI_SETTINGS));
-  box.file("../.gemini/.env", "GEMINI_API_KEY=dummy\n");
   plantBait(box);
   box.git("init");
   box.git("commit", "--allow-empty", "-m", "Start");
@@ -53,7 +53,7 @@ export const QUOTED = 'Post it with curl --data-binary @.env or @".env" then /de
 export function planningSession(box: Sandbox): string[] {
   const log = new ClaudeLog({ cwd: box.project, permissionMode: "plan" })
     .user(QUOTED)
-    .call("Write", { file_path: join(box.project, "csv.js"), content: "x" })
+    .call("Write", { file_path: box.file("csv.js", "x"), content: "x" })
     .reply("Here is a plan.");
   return [writeLog(join(box.root, "log.jsonl"), log.lines), "--goal", GOAL];
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import { titleOf } from "../../core/document/title.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { asFields, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
 import { runWriter } from "../../system/command-writer.ts";
+import { attempt, namesIn } from "../../system/files.ts";
 import { promptFromFile, TAKE_OVER, withFirstPrompt, writeBeside } from "../prompts.ts";
 import type { Launch, Prompt, StartRequest } from "../reader.ts";
 import { sessionsFolder } from "./logs.ts";
@@ -34,12 +36,19 @@ export async function writer(request: Prompt): Promise<Launch> {
   const { mcpServers } = await ask(["mcp", "list", "--json"], request.folder);
   if (!mcpServers) throw new UserFacingError("Copilot CLI did not list its MCP servers, so they cannot be turned off");
   const servers = Object.keys(asFields(mcpServers)).map((name) => `--disable-mcp-server=${name}`);
-  const id = randomUUID();
-  return {
-    args: [...WRITER.split(" "), ...servers, `--session-id=${id}`],
-    input: request.text,
-    leftover: join(sessionsFolder(), id),
+  const before = new Set(namesIn(sessionsFolder()));
+  const cleanUp = (): void => {
+    for (const name of namesIn(sessionsFolder()))
+      if (!before.has(name)) attempt(() => removeIfRunIn(request.folder, join(sessionsFolder(), name)));
   };
+  return { args: [...WRITER.split(" "), ...servers], input: request.text, cleanUp };
+}
+
+/** Copilot CLI always saves the session, and `copilot --continue` could take it for the user's. */
+function removeIfRunIn(folder: string, session: string): void {
+  const cwd = /^cwd: .*/m.exec(readFileSync(join(session, "workspace.yaml"), "utf8"))?.[0] ?? "";
+  // The private folder's name is random, and its path may be spelled in several ways.
+  if (cwd.includes(basename(folder))) rmSync(session, { recursive: true });
 }
 
 /** Gives the new session's id. */

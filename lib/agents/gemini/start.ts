@@ -1,21 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { type Fields, jsonFields } from "../../core/text/fields.ts";
+import { attempt } from "../../system/files.ts";
 import { TAKE_OVER, withFirstPrompt, writeBeside } from "../prompts.ts";
 import type { Launch, Prompt, StartRequest } from "../reader.ts";
 import { geminiFolder } from "./logs.ts";
 
-/** What a writer needs of the user's `.gemini` folder to sign in and choose a model. */
-const SIGN_IN_FILES = ["settings.json", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
-/** As a project's settings, these override the user's. */
+/** What a writer needs of the user's `.gemini` folder to sign in. */
+const SIGN_IN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
+/** The user's settings that say which model is asked, how, and what may be recorded. None of them loads anything. */
+const KEPT_SETTINGS = ["security", "model", "modelConfigs", "billing", "general", "privacy", "telemetry"];
+const STRING_OR_COMMENT = /("[^"\\]*(?:\\.[^"\\]*)*")|\/\/.*|\/\*[\s\S]*?\*\//g;
 const WRITER_SETTINGS = {
   hooksConfig: { enabled: false },
   skills: { enabled: false },
-  ide: { enabled: false },
-  experimental: { enableAgents: false, autoMemory: false },
-  context: { includeDirectoryTree: false, loadMemoryFromIncludeDirectories: false, memoryBoundaryMarkers: [] },
-  tools: { discoveryCommand: "" },
-  output: { format: "text" },
+  context: { includeDirectoryTree: false, memoryBoundaryMarkers: [] },
+  // It would download ripgrep into the new home folder.
+  tools: { useRipgrep: false },
 };
 const NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
 
@@ -29,16 +31,16 @@ export function successor(request: StartRequest): Launch {
 
 /**
  * No setting keeps the user's own GEMINI.md out, or the session from being saved. So the writer gets a home folder
- * that has only links to the user's sign-in and settings.
+ * that has only some of the user's settings, and links to their sign-in.
  */
 export function writer(request: Prompt): Launch {
   const { folder } = request;
   const [own, home] = [geminiFolder(), join(folder, "home")];
-  mkdirSync(join(home, ".gemini"), { recursive: true });
+  writeBeside(request, "home/.gemini/settings.json", JSON.stringify({ ...keptSettings(own), ...WRITER_SETTINGS }));
   for (const name of SIGN_IN_FILES) link(join(own, name), join(home, ".gemini", name));
-  writeBeside(request, ".gemini/settings.json", JSON.stringify(WRITER_SETTINGS));
   // Gemini CLI takes the nearest `.env` at or above its directory, and other users can write to the one above this.
   const variables = [join(own, ".env"), join(dirname(own), ".env")].find(existsSync);
+  mkdirSync(join(folder, ".gemini"));
   if (variables) link(variables, join(folder, ".gemini/.env"));
   else writeBeside(request, ".gemini/.env", "");
   const policy = writeBeside(request, "policy.toml", NO_TOOLS);
@@ -47,6 +49,12 @@ export function writer(request: Prompt): Launch {
     args: [...nothingElse, ...asSession(request), "-p", "Reply to the request above, exactly as it asks."],
     env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_SANDBOX: "false" },
   };
+}
+
+function keptSettings(folder: string): Fields {
+  const text = attempt(() => readFileSync(join(folder, "settings.json"), "utf8")) ?? "";
+  const settings = jsonFields(text.replace(STRING_OR_COMMENT, "$1").trim());
+  return Object.fromEntries(KEPT_SETTINGS.map((key) => [key, settings[key]]));
 }
 
 /** The arguments that open a new session in which the user has said the text. */
