@@ -129,6 +129,6 @@ export interface Launch {
   env?: Record<string, string>;
   /** Something that the user should be told before it starts. */
   remark?: string;
-  /** Run when a writer has ended, for an agent that saves its session whether we ask or not. */
+  /** Run when the agent has ended, to delete what had to lie outside the private folder. */
   cleanUp?(): void;
 }

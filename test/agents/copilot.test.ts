@@ -26,7 +26,7 @@ it("hands over to Copilot CLI unattended, and takes over when it hits its limit"
   for (const path of ["a.js", "docs.md"]) expect(files).toContainEqual({ path, state: "changed" });
   expect(turn.state).toBe("unfinished");
   const { stdout } = await handnote(box, "copilot");
-  expect(stdout).toMatch(/`npm test`.*exit 3/);
+  expect(stdout).toContain("`npm test`: failed: `1 failing`");
   expect(stdout).toContain("out of credit");
   expect(section(stdout, "### In progress")).toContain("Quote the commas");
   expect(section(stdout, "### In progress")).not.toContain("Write it");

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { expectDelivered, GEMINI_SETTINGS, planningSession, QUOTED, sandboxWith } from "../support/copilot-gemini.ts";
@@ -24,7 +24,7 @@ it("hands over to Gemini CLI unattended, and takes over when it hits its limit",
   for (const path of ["a.js", "docs.md"]) expect(files).toContainEqual({ path, state: "changed" });
   expect(turn.state).toBe("unfinished");
   const { stdout } = await handnote(box, "gemini");
-  expect(stdout).toMatch(/`npm test`.*exit 3/);
+  expect(stdout).toContain("`npm test`: failed: `1 failing`");
   expect(section(stdout, "### In progress")).toContain("Quote the commas");
 });
 
@@ -40,6 +40,7 @@ it("opens Gemini CLI on a terminal, in plan mode", async (context) => {
   expect((await expectDelivered(box, "gemini")).turn.mode).toBe("plan");
   await terminal.submit("/quit");
   await terminal.shows(/status 0/);
+  expect(globSync(".gemini/tmp/*/handoff-*", { cwd: box.home })).toEqual([]);
 });
 
 it("has Gemini CLI write the story, with nothing loaded or run, and no session left", async () => {

@@ -13,9 +13,9 @@ import { sessionsFolder } from "./logs.ts";
 const DEADLINE_MS = 60_000;
 /** The options that choose or make a session themselves. */
 const OWN_SESSION = /^(?:-[rnwC]$|--(?:resume|continue|session-id|name|connect|worktree)\b)/;
-/** An empty `--available-tools=` would leave every tool on. Extensions are experimental. */
+/** An empty `--available-tools=` would leave every tool on. */
 const WRITER =
-  "-s --available-tools=none --disable-builtin-mcps --no-custom-instructions --no-experimental --no-remote-export --trust-folder";
+  "-s --available-tools=none --disable-builtin-mcps --no-custom-instructions --no-remote-export --trust-folder";
 
 /**
  * On a terminal, Copilot CLI takes a first prompt only as an argument, and acts on each `@path` and `/skill` in it.
@@ -41,7 +41,8 @@ export async function writer(request: Prompt): Promise<Launch> {
     for (const name of namesIn(sessionsFolder()))
       if (!before.has(name)) attempt(() => removeIfRunIn(request.folder, join(sessionsFolder(), name)));
   };
-  return { args: [...WRITER.split(" "), ...servers], input: request.text, cleanUp };
+  // `--no-experimental` would turn extensions off too, but is saved to the user's settings.
+  return { args: [...WRITER.split(" "), ...servers], input: request.text, env: { EXTENSIONS: "false" }, cleanUp };
 }
 
 /** Copilot CLI always saves the session, and `copilot --continue` could take it for the user's. */

@@ -15,6 +15,8 @@ export interface Message {
   /** What the user typed, where the model was sent something else. */
   displayed?: string;
   images: number;
+  /** The model has just written it. A copy of a reply has a list of parts in the place of its text. */
+  isWritten: boolean;
   calls: Fields[];
   responses: Fields[];
   /** It is the first after the session was opened again, which a compaction also does. */
@@ -35,6 +37,7 @@ export function messageOf(line: Fields): Message {
     texts: textsOf(parts),
     displayed: displayed || undefined,
     images: parts.filter((part) => asText(asFields(part.inlineData).mimeType).startsWith("image/")).length,
+    isWritten: line.type === "gemini" && (typeof line.content === "string" || "model" in line),
     calls: asList(line.toolCalls ?? parts.flatMap((part) => part.functionCall ?? [])).map(withoutDisplay),
     responses: asList(parts.flatMap((part) => part.functionResponse ?? [])),
   };
@@ -86,6 +89,7 @@ export class Log {
   constructor(lines: Lines) {
     for (const line of lines) this.take(line);
     this.rewind({});
+    this.markUnsettledCopies();
   }
 
   messages(): Message[] {
@@ -146,6 +150,15 @@ export class Log {
       if (summary >= 0 ? place > summary : of !== undefined) message.copy = { of };
     }
     this.settled = this.list.length;
+  }
+
+  /** For a log that ends in the middle of a compaction. */
+  private markUnsettledCopies(): void {
+    const summary = this.list.findLastIndex((message) => message.isWritten || isSummary(message));
+    if (summary < this.settled || this.list[summary]?.isWritten) return;
+    const earlier = new Set(this.list.slice(0, summary).map(({ texts }) => texts[0]));
+    for (const message of this.list.slice(summary + 1))
+      if (message.type === "gemini" || earlier.has(message.texts[0])) message.copy = {};
   }
 
   /**

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { attempt, isWithin, namesIn, realPath, sha256 } from "../../system/files.ts";
 import { folderFrom, logsIn } from "../places.ts";
 import type { Logs } from "../reader.ts";
@@ -28,8 +28,19 @@ export function geminiFolder(): string {
 
 /** The directory whose logs a project's folder holds, if that can be told without opening one. */
 export function directoryOf(project: string): string | undefined {
-  const marked = attempt(() => readFileSync(join(project, ".project_root"), "utf8").trim());
-  return marked || askedFolders.get(basename(project)) || registered(basename(project));
+  return marked(project) || askedFolders.get(basename(project)) || registered(basename(project));
+}
+
+/** The folder in which a current version keeps its files for a directory. */
+export function projectFolderOf(directory: string): string | undefined {
+  return projectFolders().find((project) => {
+    const owner = marked(project);
+    return owner && relative(owner, directory) === "";
+  });
+}
+
+function marked(project: string): string | undefined {
+  return attempt(() => readFileSync(join(project, ".project_root"), "utf8").trim());
 }
 
 function registered(name: string): string | undefined {

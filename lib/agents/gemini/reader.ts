@@ -3,6 +3,7 @@ import { shellOf } from "../../core/record/calls.ts";
 import type { CallStep, Mode, SessionRecord, Step } from "../../core/record/record.ts";
 import { APPROVED_PLAN } from "../../core/record/turns.ts";
 import { asFields, asText, asTime, type Fields } from "../../core/text/fields.ts";
+import { TAKE_OVER } from "../prompts.ts";
 import type { Lines, Location, Related } from "../reader.ts";
 import {
   delegatedCalls,
@@ -16,7 +17,7 @@ import {
 } from "../steps.ts";
 import { isSummary, Log, type Message, sessionDirectory } from "./log.ts";
 import { actionsOf, outcomeOf, responseOf, saidThrough, Tracker } from "./tools.ts";
-import { userSteps } from "./words.ts";
+import { IN_PLAN_MODE, userSteps } from "./words.ts";
 
 /** Gemini CLI puts these into the model's mouth. */
 const STAND_IN = /^(?:Got it\. Thanks for the (?:additional )?context!|\[The previous response was interrupted.*\])$/;
@@ -93,7 +94,7 @@ class Transcript {
     if (message.texts[0]?.startsWith("User has manually exited Plan Mode.")) this.mode = undefined;
     if (steps[0]?.kind !== "user") return;
     this.request = message.displayed ?? message.texts[0];
-    this.mode &&= { name: "plan" };
+    if (this.mode || this.request?.startsWith(`${TAKE_OVER} ${IN_PLAN_MODE}`)) this.mode = { name: "plan" };
   }
 
   /** Older versions log a reply's text and its calls as two messages. */

@@ -1,11 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Fields, jsonFields } from "../../core/text/fields.ts";
+import { runWriter } from "../../system/command-writer.ts";
 import { attempt } from "../../system/files.ts";
 import { TAKE_OVER, withFirstPrompt, writeBeside } from "../prompts.ts";
 import type { Launch, Prompt, StartRequest } from "../reader.ts";
-import { geminiFolder } from "./logs.ts";
+import { geminiFolder, projectFolderOf } from "./logs.ts";
+import { asAttachments, IN_PLAN_MODE } from "./words.ts";
+
+const INTERACTIVE = "--prompt-interactive";
+const DEADLINE_MS = 30_000;
 
 /** What a writer needs of the user's `.gemini` folder to sign in. */
 const SIGN_IN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
@@ -21,12 +26,34 @@ const WRITER_SETTINGS = {
 };
 const NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
 
-/** Gemini CLI inlines each `@path` of any prompt. So it imports a session that holds the handoff, and goes on in it. */
-export function successor(request: StartRequest): Launch {
-  const { args, mode } = request;
+/**
+ * Gemini CLI inlines each `@path` of a prompt, but none in a file that it inlines, or in a session that it imports.
+ * On a terminal it sends the first prompt before an import is done, so there the handoff is attached as a file.
+ */
+export async function successor(request: StartRequest): Promise<Launch> {
+  const { text, folder, args, mode } = request;
   const setsMode = args.some((arg) => /^(?:-y|--yolo|--approval-mode)(?:=|$)/.test(arg));
-  const all = [...(mode && !setsMode ? ["--approval-mode", mode] : []), ...args];
-  return { args: [...asSession(request), ...withFirstPrompt(all, TAKE_OVER, "--prompt-interactive")] };
+  const plans = mode !== undefined && !setsMode;
+  const all = [...(plans ? ["--approval-mode", mode] : []), ...args];
+  const plain = withFirstPrompt(all, TAKE_OVER, INTERACTIVE);
+  if (!plain.includes(INTERACTIVE) && !plain.includes("-i")) return { args: [...asSession(request), ...plain] };
+  // It asks before it reads a file that is outside both the project and its own folder for the project.
+  const place = mkdtempSync(join((await ownProjectFolder()) ?? folder, "handoff-"));
+  const mentions = asAttachments(text).map((content, index) => {
+    const path = writeBeside({ folder: place, text }, `handoff-${index + 1}.md`, content);
+    return process.platform === "win32" ? `@"${path}"` : `@${path.replace(/[^\w/.-]/gu, "\\$&")}`;
+  });
+  return {
+    args: withFirstPrompt(all, [TAKE_OVER, ...(plans ? [IN_PLAN_MODE] : []), ...mentions].join(" "), INTERACTIVE),
+    cleanUp: () => rmSync(place, { recursive: true, force: true }),
+  };
+}
+
+/** Gemini CLI makes it on its first run in a directory, which may be one that only lists something. */
+async function ownProjectFolder(): Promise<string | undefined> {
+  const find = (): string | undefined => projectFolderOf(process.cwd());
+  const list = { name: "gemini", args: ["--list-extensions"], env: { GEMINI_SANDBOX: "false" } };
+  return find() ?? runWriter(list, "", AbortSignal.timeout(DEADLINE_MS)).then(find, find);
 }
 
 /**

@@ -119,7 +119,10 @@ function shellOutcome(printed: string, shownEnd: string, hasFailed: boolean): Pi
   const line = `Exit Code: ${code}`;
   if (shownEnd.endsWith(line) && !output.trimEnd().endsWith(line) && !shownEnd.includes("Command"))
     return { output: `${output}\n${line}`, result: { kind: "ok" } };
-  return { output, result: exitOf(Number(code), signal !== "(none)", hasFailed, Boolean(start || trailer)) };
+  return {
+    output,
+    result: exitOf(Number(code), !["(none)", "0"].includes(signal), hasFailed, Boolean(start || trailer)),
+  };
 }
 
 function exitOf(exitCode: number, wasKilled: boolean, hasFailed: boolean, isWhole: boolean): Result {

@@ -21,6 +21,14 @@ const MACHINE_TEXT = new RegExp(
 const FILES_START = /\n?--- Content from referenced files ---/;
 const USER_COMMAND =
   /^I ran the following shell command:\n```sh\n([\s\S]*?)\n```\n\nThis produced the following result:\n```\n([\s\S]*?)\n?```$/;
+/** Gemini CLI does not log the mode that it starts in, so our first prompt says it. */
+export const IN_PLAN_MODE = "You are in plan mode.";
+/** The first prompt with which `--to` attaches a handoff. */
+const DELIVERY = new RegExp(`^${TAKE_OVER}(?: ${IN_PLAN_MODE})?(?: @.*?handoff-\\d+\\.md"?)+`);
+/** Gemini CLI cuts an attached file at 2,000 lines, and each line at 2,000 characters. */
+const ATTACHED_LINES = 1900;
+const LINE_PART = /[^\n]{1,950}(?:[^\n ]{0,40} )?/gu;
+const LINE_GOES_ON = "⏎\n";
 /** Gemini CLI tells the model to go on as soon as a reply ends. A person takes longer to type the same words. */
 const NUDGE_MS = 10_000;
 
@@ -41,12 +49,28 @@ export function userSteps(message: Message, previous?: Message, request?: string
   return typedSteps(message, sent);
 }
 
-function typedSteps({ time, displayed, images }: Message, sent: string): Step[] {
+function typedSteps({ time, texts, displayed, images }: Message, sent: string): Step[] {
   const [shown = ""] = (displayed ?? sent).split(FILES_START, 1);
+  const [delivery] = DELIVERY.exec(shown) ?? [];
+  if (delivery) return [userStep(time, `${fromAttachments(texts)}\n\n${shown.slice(delivery.length)}`.trim())];
   const { typed, blocks } = splitInjected(shown.replace(/^\/plan\s+/, ""));
   if (!typed && images === 0) return blocks.map(({ from, text }) => injected(time, from, text));
   // The rest is the files that `@` named, a hook's text, or a command's template.
   return [userStep(time, typed, (sent.startsWith(typed) ? sent.slice(typed.length) : sent).trim(), images)];
+}
+
+/** A text as the contents of files that Gemini CLI attaches whole. */
+export function asAttachments(text: string): string[] {
+  const broken = text.replace(/^[^\n]{2000,}/gm, (line) => line.match(LINE_PART)?.join(LINE_GOES_ON) ?? line);
+  const lines = broken.split("\n");
+  return Array.from({ length: Math.ceil(lines.length / ATTACHED_LINES) }, (_none, file) =>
+    lines.slice(file * ATTACHED_LINES, (file + 1) * ATTACHED_LINES).join("\n"),
+  );
+}
+
+function fromAttachments(texts: string[]): string {
+  const contents = texts.filter((_text, at) => /^\nContent from @.*handoff-\d+\.md:\n$/.test(texts[at - 1] ?? ""));
+  return contents.join("\n").replaceAll(LINE_GOES_ON, "");
 }
 
 /** Not the request with its files, nor a command's template. */

@@ -10,9 +10,10 @@ import { keep, say } from "./terminal.ts";
 export async function startAgent(agent: Agent, args: string[], text: string, mode?: Mode["name"]): Promise<number> {
   const { name, label, start } = AGENT_TABLE[agent];
   const { successor } = await start();
-  const status = await inPrivateFolder(async (folder) =>
-    run(name, await successor({ text, folder, args, mode })),
-  ).catch(async (error) => {
+  const status = await inPrivateFolder(async (folder) => {
+    const launch = await successor({ text, folder, args, mode });
+    return run(name, launch).finally(launch.cleanUp);
+  }).catch(async (error) => {
     throw new UserFacingError(`Could not start ${label} with the handoff: ${startProblem(error)}. ${await keep(text)}`);
   });
   if (status !== 0) say(`${label} exited with status ${status}, and may not have got the handoff. ${await keep(text)}`);
