@@ -29,6 +29,11 @@ const WRITERS: Record<Agent, (entries: number, cwd: string) => string> = {
     ),
   codex: (entries, cwd) =>
     jsonl([{ type: "session_meta", payload: { id: ID, cwd, source: "cli" } }, ...events(entries).map(codexLine)]),
+  opencode: (entries, cwd) =>
+    JSON.stringify({
+      info: { id: "ses_generated", directory: cwd },
+      messages: events(entries).flatMap(opencodeMessages),
+    }),
   copilot: (entries, cwd) =>
     jsonl([
       { type: "session.start", data: { sessionId: ID, version: 1, context: { cwd } } },
@@ -129,4 +134,30 @@ function geminiLines(event: Event, index: number, all: Event[]): object[] {
     { id, type: "gemini", content: "", toolCalls },
     { id: `${id}-result`, type: "user", content: result },
   ];
+}
+
+/** As an export of version 1, in which a call holds its result. */
+function opencodeMessages(event: Event, index: number, all: Event[]): object[] {
+  const message = (role: string, finish: string | undefined, part: object): object[] => {
+    const time = { created: Date.UTC(2026, 0, 5) + index * 1000 };
+    return [
+      { info: { id: `msg_${index}`, role, agent: "build", finish, time }, parts: [{ id: `prt_${index}`, ...part }] },
+    ];
+  };
+  if (event.kind === "result") return [];
+  if (event.kind === "user") return message("user", undefined, { type: "text", text: event.text });
+  if (event.kind !== "call") return message("assistant", "stop", { type: "text", text: event.text });
+  const [{ path, command }, result] = [event.args, all[index + 1]];
+  const input = {
+    filePath: path,
+    command,
+    ...(event.name === "edit" && { oldString: "compute(", newString: "evaluate(" }),
+  };
+  const state = {
+    status: "completed",
+    input,
+    output: result?.kind === "result" ? result.text : "",
+    metadata: { exit: 0 },
+  };
+  return message("assistant", "tool-calls", { type: "tool", tool: event.name, callID: event.id, state });
 }

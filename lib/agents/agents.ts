@@ -2,6 +2,7 @@ import { claudeCode } from "./claude-code/agent.ts";
 import { codex } from "./codex/agent.ts";
 import { copilot } from "./copilot/agent.ts";
 import { gemini } from "./gemini/agent.ts";
+import { opencode } from "./opencode/agent.ts";
 import { pi } from "./pi/agent.ts";
 
 /** The one place that names the agents. A key is stored in handoffs, so it never changes. */
@@ -9,6 +10,7 @@ export const AGENT_TABLE = {
   pi,
   "claude-code": claudeCode,
   codex,
+  opencode,
   copilot,
   gemini,
 };
