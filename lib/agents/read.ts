@@ -105,7 +105,8 @@ function formatOf(path: string): Format {
   // Codex can pack old logs with Zstandard, which Node 20 cannot read.
   if (path.endsWith(".zst"))
     throw new UserFacingError(`Cannot read ${path}: it is compressed. Unpack it with \`zstd -d\`, and try again.`);
-  if (path.endsWith(".jsonl")) return "lines";
+  // Some tools save an indented export under this ending.
+  if (path.endsWith(".jsonl")) return /^\{\r?\n[ \t]/.test(bytesAt(path, 0, 4).toString()) ? "document" : "lines";
   const start = bytesAt(path, 0, END_BYTES).toString().trim();
   if (start.startsWith("SQLite format 3\0")) return "database";
   const isOneValue = /^\{[ \t]*\r?\n/.test(start) || (/\.json$/i.test(path) && /^\{[^\n]*$/.test(start));

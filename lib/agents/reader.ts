@@ -130,5 +130,5 @@ export interface Launch {
   /** Something that the user should be told before it starts. */
   remark?: string;
   /** Run when the agent has ended, to delete what had to lie outside the private folder. */
-  cleanUp?(): void;
+  cleanUp?(): unknown;
 }

@@ -198,18 +198,8 @@ function fromVersion2(message: Fields, { subpath }: Session): Body {
       const [finish, error] = [asText(message.finish), errorOf(message.error)];
       return { kind: "reply", text: contentText(message.content).trim(), calls, changed, finish, endedAt, error };
     }
-    case "shell": {
-      const { command, exit, status, output, time } = message;
-      const metadata = { exit, timeout: status === "timeout", signal: status === "killed" };
-      const printed = firstText(output, asFields(output).output);
-      const state = {
-        status: status === "running" ? status : "completed",
-        input: { command },
-        output: printed,
-        metadata,
-      };
-      return { kind: "shell", call: callOf({ name: "shell", state, time }) };
-    }
+    case "shell":
+      return { kind: "shell", call: userShellOf(message) };
     case "compaction":
       return message.status === "running" || message.status === "failed"
         ? NOTHING
@@ -231,6 +221,16 @@ function fromVersion2(message: Fields, { subpath }: Session): Body {
     default:
       return (message.text ?? message.content) ? { kind: "unknown", type: asText(message.type) } : NOTHING;
   }
+}
+
+function userShellOf({ command, exit, status, output, time }: Fields): Call {
+  const state = {
+    status: status === "running" ? status : "completed",
+    input: { command },
+    output: firstText(output, asFields(output).output),
+    metadata: { exit, timeout: status === "timeout", signal: status === "killed" },
+  };
+  return callOf({ name: "shell", state, time });
 }
 
 function callOf(part: Fields): Call {

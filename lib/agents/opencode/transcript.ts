@@ -2,7 +2,7 @@ import type { CallStep, ReplyStep, Step } from "../../core/record/record.ts";
 import { asText, type Fields } from "../../core/text/fields.ts";
 import { TAKE_OVER } from "../prompts.ts";
 import type { Related } from "../reader.ts";
-import { compaction, firstText, newCall, tagged, unplaced, userStep } from "../steps.ts";
+import { compaction, firstText, interruption, newCall, tagged, unplaced, userStep } from "../steps.ts";
 import { callStep, endJob, nestedCalls, saidThrough, snapshotStep } from "./calls.ts";
 import type { Message, Prompt, Reply } from "./messages.ts";
 import { noticeStep, promptSteps, type Template } from "./words.ts";
@@ -45,11 +45,11 @@ export class Transcript {
 
   private takePrompt(prompt: Prompt, time: number | undefined): void {
     const [text = ""] = prompt.texts;
-    if (text.startsWith(GOAL_SET)) return this.takeNotice(text, {}, time);
     // `--to` puts the handoff into a new session, and then sends a fixed prompt.
     if (text.trim() === TAKE_OVER && this.steps.some((step) => step.kind === "user" && step.handoff)) return;
     for (const notice of prompt.synthetic) this.takeJobNotice(notice, {}, time);
-    this.steps.push(...promptSteps(prompt, time, this.templates));
+    if (text.startsWith(GOAL_SET)) this.takeNotice(text, {}, time);
+    else this.steps.push(...promptSteps(prompt, time, this.templates));
   }
 
   private takeNotice(text: string, metadata: Fields, time: number | undefined): void {
@@ -81,18 +81,21 @@ export class Transcript {
     if (calls.length === 0 && (error || isCut)) this.interrupt({ ...step, end: "interrupted", error });
     else if (text || calls.length > 0) this.steps.push(step);
 
-    const steps = calls.map((call) => callStep(call, time, this.saved));
+    this.takeCalls(reply, time);
+    if (error && calls.length > 0) this.interrupt(interruption(endedAt ?? time, error) as ReplyStep);
+  }
+
+  private takeCalls(reply: Reply, time: number | undefined): void {
+    const steps = reply.calls.map((call) => callStep(call, time, this.saved));
     // It comes first, so that a command that deleted or moved a file has the last word on it.
     this.steps.push(...snapshotStep(reply, steps));
-    for (const [index, call] of calls.entries()) {
+    for (const [index, call] of reply.calls.entries()) {
       const own = steps[index] as CallStep;
       this.steps.push(own, ...nestedCalls(call, own), ...saidThrough(call, own));
       if (own.result.kind === "running") this.jobs.set(own.result.jobId, own);
       const id = firstText(call.metadata.sessionId, call.metadata.sessionID);
       if (own.actions[0]?.kind === "delegate") this.delegations.push({ call: own, id });
     }
-    if (error && calls.length > 0)
-      this.interrupt({ ...step, time: endedAt ?? time, text: "", end: "interrupted", error });
   }
 
   /** Version 2 records a failure twice: on the reply, and when the session goes idle. */

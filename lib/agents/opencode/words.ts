@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import type { Skill } from "../../core/document/sections/skills.ts";
 import type { Step } from "../../core/record/record.ts";
 import { APPROVED_PLAN } from "../../core/record/turns.ts";
+import { splitTyped } from "../../core/record/user-message.ts";
 import { asFields, asText } from "../../core/text/fields.ts";
 import { attempt, namesIn } from "../../system/files.ts";
 import { injected, isOwnCommand, splitInjected, tagged, userStep } from "../steps.ts";
@@ -52,39 +53,43 @@ const PLUGIN_COMMAND = /^<(?:auto-slash-command|command-instruction|skill-instru
 /** `opencode run` puts quotes around an argument that holds a space, and escapes the quotes in it. */
 const QUOTED_ARGUMENT = /^"((?=[^"]* )[^"]*(?:(?<=\\)"[^"]*)*)"$/;
 
+/** One text of a prompt, taken apart. */
+interface Piece {
+  typed: string;
+  skill?: Skill;
+  attached?: string;
+  notices?: { from: string; text: string }[];
+}
+
 /** `templates` is called only if there is a text to compare them with. */
 export function promptSteps(prompt: Prompt, time: number | undefined, templates: () => Template[]): Step[] {
-  const notices: Step[] = [];
-  const [typed, attached] = [[] as string[], [...prompt.synthetic]];
-  let skill: Skill | undefined;
-  if (prompt.invokes) {
-    const { name, text } = prompt.invokes;
-    const known = invocationIn(text, templates());
-    skill = { name, path: known?.skill.path };
-    if (!text.startsWith("<skill_content")) typed.push(known?.typed ?? "");
-    attached.push(text);
+  const { texts, invokes, synthetic, images } = prompt;
+  const pieces = texts.filter(Boolean).map((text) => pieceOf(unquoted(text.trim()), templates()));
+  if (invokes) {
+    const known = invocationIn(invokes.text, templates());
+    const skill = { name: invokes.name, path: known?.skill.path };
+    pieces.unshift({ typed: unquoted(known?.typed ?? ""), skill, attached: invokes.text });
   }
-  for (const stored of prompt.texts.filter(Boolean)) {
-    const text = unquoted(stored.trim());
-    const command = invocationIn(text, templates());
-    if (command) {
-      skill ??= command.skill;
-      typed.push(unquoted(command.typed));
-      attached.push(text);
-      continue;
-    }
-    const added = NOTICE.test(text) && !userStep(time, text).handoff ? text : (PREAMBLE.exec(text)?.[0] ?? "");
-    const own = splitInjected(text.slice(added.length), true);
-    if (added) notices.push(injected(time, "plugin", added.trim()));
-    notices.push(...own.blocks.map((block) => injected(time, block.from, block.text)));
-    if (!isOwnCommand(own.typed)) typed.push(own.typed);
-  }
-  const words = typed.filter(Boolean).join("\n\n");
-  if (!words && !skill && prompt.images === 0) return [...notices, ...attached.map((text) => noticeStep(time, text))];
-  const step = userStep(time, words, attached.join("\n"), prompt.images);
+  const notices = pieces.flatMap((piece) => piece.notices ?? []).map(({ from, text }) => injected(time, from, text));
+  const words = pieces.flatMap(({ typed }) => typed || []).join("\n\n");
+  const skill = pieces.find((piece) => piece.skill)?.skill;
+  if (!words && !skill && images === 0) return [...notices, ...synthetic.map((text) => noticeStep(time, text))];
+  const attached = [...pieces.flatMap((piece) => piece.attached ?? []), ...synthetic].join("\n");
+  const step = userStep(time, words, attached, images);
   if (skill) step.skill = skill;
   if (prompt.isQueued) step.undelivered = true;
   return [...notices, step];
+}
+
+function pieceOf(text: string, templates: Template[]): Piece {
+  // A handoff may quote any of the marks that are looked for below.
+  if (splitTyped(text).handoff) return { typed: text };
+  const command = invocationIn(text, templates);
+  if (command) return { skill: command.skill, typed: unquoted(command.typed), attached: text };
+  const added = NOTICE.test(text) ? text : (PREAMBLE.exec(text)?.[0] ?? "");
+  const { typed, blocks } = splitInjected(text.slice(added.length), true);
+  const notices = added ? [{ from: "plugin", text: added.trim() }, ...blocks] : blocks;
+  return { typed: isOwnCommand(typed) ? "" : typed, notices };
 }
 
 export function noticeStep(time: number | undefined, text: string): Step {

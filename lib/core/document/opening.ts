@@ -18,7 +18,7 @@ export interface Opening {
 /** Two lines that tell any reader what this is, from which agent, and when. */
 export function writeOpening({ id, hasStory, agentName, madeAt, lastActive }: Opening): string {
   const until = lastActive ? `, last active ${minuteOf(lastActive)}` : "";
-  const origin = `Made by pi-handnote on ${dayOf(madeAt)} from a ${agentName} session${until}. Id ${id}.`;
+  const origin = `Made by pi-handnote on ${dayOf(madeAt)} from ${/^[aeio]/i.test(agentName) ? "an" : "a"} ${agentName} session${until}. Id ${id}.`;
   return `${hasStory ? WITH_STORY : FACTS_ONLY}\n${origin}`;
 }
 
