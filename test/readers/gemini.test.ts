@@ -185,7 +185,7 @@ it("attaches a text in pieces that Gemini CLI does not cut, and reads it back wh
 it("reads what stands before the cut in a document, and warns of lines that are new to it", async () => {
   const edit = call("replace", { file_path: "a.js" }, "ok", { resultDisplay: { filePath: `${APP}/a.js` } });
   const document = JSON.stringify({ ...header(), messages: [user("Go"), edit, reply("Done")] }, null, 2);
-  const cut = told(await readLog(writeLog(join(scratchFolder(), "s.json"), document.slice(0, -20))));
+  const cut = told(await readLog(writeLog(join(scratchFolder(), "full.jsonl"), document.slice(0, -20))));
   expect(cut).toMatchObject({ typed: ["Go"], changed: ["a.js"], source: { directory: APP } });
   expect(cut.problems).toEqual([expect.stringContaining("cut off")]);
   expect((await read({ $fork: "m1" }, message("voice", "Hi"))).problems).toEqual([
