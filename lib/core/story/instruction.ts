@@ -32,9 +32,7 @@ export function writeInstruction(facts: SessionFacts, options: InstructionOption
   const inView = new Set(
     facts.arrivals.flatMap(({ ledger }) => ledger.flatMap(({ id, hidden }) => (hasText && !hidden ? [id] : []))),
   );
-  const isCarried = items.some(
-    ({ kind, pinned }) => !pinned && (facts.arrivals.length > 0 || (kind !== "answer" && kind !== "open work")),
-  );
+  const isCarried = items.some(({ kind, pinned }) => !pinned && (facts.arrivals.length > 0 || kind !== "open work"));
   return [
     "<handoff-request>",
     storyPrompt(`Use up to ${brief ? BRIEF_WORDS : storyWords(facts)} words in all.`, isCarried),
