@@ -8,6 +8,8 @@ import { APP, scratchFolder, told } from "../support/agent-logs.ts";
 import type { Builder, Happening } from "../support/builders/builder.ts";
 import { claudeCodeLog } from "../support/builders/claude-code.ts";
 import { codexLog } from "../support/builders/codex.ts";
+import { copilotLog } from "../support/builders/copilot.ts";
+import { geminiLog } from "../support/builders/gemini.ts";
 import { openCodeDatabase } from "../support/builders/opencode.ts";
 import { piLog } from "../support/builders/pi.ts";
 
@@ -17,6 +19,9 @@ const FORMATS: [name: string, agent: Agent, build: Builder][] = [
   ["Codex", "codex", codexLog],
   ["OpenCode 1", "opencode", openCodeDatabase(1)],
   ["OpenCode 2", "opencode", openCodeDatabase(2)],
+  ["Copilot CLI", "copilot", copilotLog],
+  ["Gemini CLI", "gemini", geminiLog("lines")],
+  ["Gemini CLI's older format", "gemini", geminiLog("document")],
 ];
 
 const user = (text: string): Happening => ({ kind: "user", text });
