@@ -87,7 +87,7 @@ async function project(settings: object = {}) {
 }
 
 it("copies, continues, recalls, parks and resumes", async () => {
-  const { box, open, turns, starts } = await project();
+  const { box, open, turns, starts } = await project({ idleMinutes: "cache" });
   const { screen, command, talk, answered, clipboard } = await open("--model claude-sonnet-5-6");
   await command("/handoff status", /Checkpoint: none yet/);
   const seen: number[] = [];
@@ -96,6 +96,7 @@ it("copies, continues, recalls, parks and resumes", async () => {
   expect(new Set(seen).size, "no process for a tool call").toBe(1);
   expect(JSON.stringify(first.body.tools)).not.toContain("mcp__handoff");
   await screen.shows(/░ \d+% of context/);
+  await command("/handoff status", /just before the provider's cache expires; next in [45] minutes/);
   expect(await command(`/handoff:pin ${PIN}`, /Pinned for/)).toContain(`here on: ${PIN}`);
 
   // The story is asked on the unchanged prefix, and once.
@@ -234,6 +235,7 @@ it("makes compaction safe, and hands off at a usage limit with no request", asyn
   await talk("Fine.");
   replies.push("<summary>Only theirs.</summary>");
   await command("/compact", /Compacted/);
+  expect(await command("/handoff:copy --no-model", /facts only/)).not.toContain("has not saved");
   expect((await talk("Next.")).text).not.toContain("kept these facts");
 
   replies.push(LIMIT);
@@ -246,13 +248,15 @@ it("makes compaction safe, and hands off at a usage limit with no request", asyn
 
   // After a restart nothing can be forked. The limit is remembered, and a refusal is not asked again.
   const print = (typed: string) => run(box, "claude", "-c", "-p", typed);
-  expect((await print("/handoff:copy")).stdout).toMatch(/## Context[\s\S]*it was not asked/);
+  const { stdout } = await print("/handoff:copy");
+  expect(stdout).toMatch(/it was not asked[\s\S]*\n## Context[\s\S]*-->\n$/);
+  expect(stdout).not.toContain("has not saved");
   expect(box.model.requests).toHaveLength(requests);
   box.model.onHandoff = () => LIMIT;
   expect((await print("/handoff:copy --redo")).stdout).toContain("(HTTP 429)");
   expect(box.model.requests).toHaveLength(requests + 1);
   box.model.onHandoff = () => STORY;
-  expect((await print("/handoff:copy --redo")).stdout).toMatch(/The parser is done[\s\S]*written from excerpts/);
+  expect((await print("/handoff:copy --redo")).stdout).toMatch(/written from excerpts[\s\S]*The parser is done/);
 });
 
 it("harms no session when it fails", async () => {

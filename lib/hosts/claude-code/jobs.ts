@@ -180,7 +180,9 @@ async function command(context: Context, { typed }: JobInput<"command">): Promis
     const leaving = session.isInteractive ? { ...host, openSession } : host;
     const result = await runVerb(leaving, verb.name, { ...request, progress });
     const { output, message, failure } = unstored ?? result;
-    const text = printable([output, message, failure].filter(Boolean).join("\n\n"));
+    // On a screen the end is read. In print mode, Claude Code puts our name before the first line.
+    const parts = session.isInteractive ? [output, message, failure] : [message, failure, output];
+    const text = printable(parts.filter(Boolean).join("\n\n"));
     return { ...outcome, text, hasFailed: failure !== undefined };
   } catch (error) {
     const { text, level } = describeFailure(error);

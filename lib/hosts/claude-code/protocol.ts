@@ -12,7 +12,7 @@ export interface Snapshot {
   id: string;
   cwd: string;
   logPath: string;
-  /** The id of the newest message. The log lags, so a job waits until that is in it. */
+  /** The id of the newest reply or tool result. The log lags, so a job waits until that is in it. */
   lastMessage?: string;
   model: string;
   isInteractive: boolean;

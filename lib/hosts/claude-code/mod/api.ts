@@ -5,6 +5,7 @@ export interface Message {
   role: "user" | "assistant";
   text: string;
   toolUses: unknown[];
+  toolResults?: unknown[];
   uuid?: string;
 }
 

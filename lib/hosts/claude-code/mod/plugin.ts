@@ -104,7 +104,7 @@ export class Plugin {
       if (chainEvent) this.chain.tell(chainEvent);
       if (move) inBackground(this.shared.claude, this.leave(move));
       return output(
-        [text, ...remarks].filter(Boolean).join("\n\n") || (move ? "Opening a new session…" : ""),
+        [...remarks, text].filter(Boolean).join("\n\n") || (move ? "Opening a new session…" : ""),
         hasFailed,
       );
     } catch (error) {

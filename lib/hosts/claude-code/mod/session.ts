@@ -5,12 +5,13 @@ import { type CacheLife, Triggers } from "../../../app/auto/triggers.ts";
 import type { ContextUsage } from "../../../app/host.ts";
 import { messageOf } from "../../../core/text/errors.ts";
 import type { JobInput, JobMessage, JobName, JobResult, Snapshot, View } from "../protocol.ts";
-import type { Claude } from "./api.ts";
+import type { Claude, Message } from "./api.ts";
 import { runChild, type Watcher } from "./child.ts";
 import type { Pane } from "./screen.ts";
 
 /** Time enough to read the longest log. */
 const UNASKED_MS = 30_000;
+const LATEST_MESSAGES = 20;
 const HOUR_MS = 3_600_000;
 const SHORT_CACHE_MS = 300_000;
 
@@ -148,11 +149,11 @@ export class Session {
   }
 
   private async snapshot(claude: Claude): Promise<Snapshot> {
-    const [model, cwd, { transcriptPath }, [last]] = await Promise.all([
+    const [model, cwd, { transcriptPath }, latest] = await Promise.all([
       this.measure(claude),
       claude.session.root(),
       claude.session.info(),
-      claude.session.messages({ last: 1 }),
+      claude.session.messages({ last: LATEST_MESSAGES }),
     ]);
     const { id, usage, cache, chain, shared } = this;
     const { isInteractive, isNameTaken } = shared;
@@ -161,7 +162,7 @@ export class Session {
       id,
       cwd,
       logPath: transcriptPath,
-      lastMessage: last?.uuid,
+      lastMessage: latest.findLast(isWork)?.uuid,
       model,
       isInteractive,
       isNameTaken,
@@ -188,6 +189,11 @@ export class Session {
         say(claude, `The setting idleCommand names /${other.command}, which could not be run: ${messageOf(error)}`);
       });
   }
+}
+
+/** A command's rows, and the reply that Claude Code makes up on resuming, reach the log only with the next turn. */
+function isWork({ role, text, toolResults = [] }: Message): boolean {
+  return role === "assistant" ? text !== "No response requested." : toolResults.length > 0;
 }
 
 /** Shows text to the user. The model never gets it. */
