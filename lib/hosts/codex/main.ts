@@ -5,6 +5,7 @@ import type { Host, NextSession } from "../../app/host.ts";
 import { NOTE_INTRO } from "../../app/notes.ts";
 import { describeFailure, readCommand, runVerb } from "../../app/run.ts";
 import { readSettingsFile } from "../../app/settings.ts";
+import type { Verb } from "../../app/verbs.ts";
 import { splitTyped } from "../../core/record/user-message.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { asText } from "../../core/text/fields.ts";
@@ -21,6 +22,8 @@ interface Outcome {
   context?: (string | undefined)[];
   /** The prompt does not go to the model. */
   stops?: boolean;
+  /** Most of the code has run, so its bytecode is worth keeping. */
+  madeHandoff?: boolean;
 }
 
 /** What it passes to `say` is shown to the user. */
@@ -93,8 +96,7 @@ export async function main([json = ""]: string[], keepBytecode?: () => void): Pr
     ...(additionalContext && { hookSpecificOutput: { hookEventName: input.hook_event_name, additionalContext } }),
   };
   process.stdout.write(JSON.stringify(output));
-  // Only a handoff runs most of the code.
-  if (/\d kB, /.test(shown)) keepBytecode?.();
+  if (outcome?.madeHandoff) keepBytecode?.();
   return 0;
 }
 
@@ -111,15 +113,16 @@ async function receive(session: CodexSession, say: Host["notify"], source: strin
 async function command(session: CodexSession, say: Host["notify"]): Promise<Outcome> {
   const source = showPending(session, say);
   const context: string[] = [];
-  const isLeaving = await runTyped(session, say, context).catch((error) => say(describeFailure(error).text, "error"));
+  const verb = await runTyped(session, say, context).catch((error) => void say(describeFailure(error).text, "error"));
   // The session is still new, unless a handoff has just come in.
   if (source && context.length === 0) addPending(session.input.session_id, { source });
   // Keeping a prompt from the model would also end the turn that it was sent into.
-  return !isLeaving && session.isMidTurn() ? { context: [CARRIED_OUT] } : { context, stops: true };
+  if (!verb?.leaves && session.isMidTurn()) return { context: [CARRIED_OUT] };
+  return { context, stops: true, madeHandoff: verb?.makes };
 }
 
-/** What the model should be told goes into `context`. True if the work moves to another session. */
-async function runTyped(session: CodexSession, say: Host["notify"], context: string[]): Promise<boolean> {
+/** What the model should be told goes into `context`. Gives the verb, unless it failed. */
+async function runTyped(session: CodexSession, say: Host["notify"], context: string[]): Promise<Verb | undefined> {
   const base = await codexHost(session, say);
   const openSession = async ({ text, notice, warnings, readFirst }: NextSession): Promise<void> => {
     context.push(NOTE_INTRO, text, ...(await takeUp(base, text)));
@@ -134,11 +137,12 @@ async function runTyped(session: CodexSession, say: Host["notify"], context: str
   const { verb, request } = await readCommand(host, typedCommand(session.input.prompt ?? ""));
   const { output, message, failure } = await runVerb(host, verb.name, request);
   for (const text of [output, message, failure]) if (text) say(text, "info");
-  if (!verb.leaves || failure) return false;
+  if (failure) return undefined;
+  if (!verb.leaves) return verb;
   replaceOlderNotes(host);
   if (request.model) say("A plugin cannot choose the model that goes on. Pick it with /model.", "info");
   if (mode && !isEmpty) say("/clear leaves plan mode. To go on planning, turn it on again with /plan.", "info");
-  return true;
+  return verb;
 }
 
 /** Shows the lines that waited. If the session is new, gives how it began. */

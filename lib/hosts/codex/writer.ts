@@ -1,5 +1,7 @@
 // Has Codex write the story: in a fork of the session while the provider has that cached, and else from excerpts.
 import { once } from "node:events";
+import { readFileSync, watch } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { asArguments, disabledSkills, writer as excerptsWriter, withServer } from "../../agents/codex/start.ts";
 import { DEFAULTS } from "../../app/defaults.ts";
@@ -11,6 +13,7 @@ import { UserFacingError } from "../../core/text/errors.ts";
 import { asFields, asList, asNumber, asText, type Fields, jsonFields } from "../../core/text/fields.ts";
 import { clipEnd, oneLine } from "../../core/text/text.ts";
 import { inPrivateFolder, startProblem, startProgram } from "../../system/command-writer.ts";
+import { attempt } from "../../system/files.ts";
 import type { CodexSession } from "./session.ts";
 
 /** Codex does not say when the cache expires. This is the most that OpenAI's shorter retention gives. */
@@ -21,12 +24,9 @@ const LIMIT_REMEMBERED_MS = 30 * 60_000;
 const USABLE_SHARE = 0.94;
 const BUILT_IN_PROVIDERS = ["openai", "ollama", "lmstudio"];
 
-/** Taking the tools away would change the cached prefix, so the fork gets a hook that refuses each call. */
 const REFUSAL = "No tool runs while a handoff is written. Reply with the handoff";
-const FORK_SETTINGS = [
-  `hooks.PreToolUse=[{hooks=[{type="command",onFailure="block",command="echo ${REFUSAL} >&2; exit 2"}]}]`,
-  ...["features.hooks=true", "features.memories=false", "approval_policy=never", "notify=[]"],
-];
+/** A model that goes on calling tools is stopped, since each request is the whole conversation again. */
+const FORK_REQUESTS = 3;
 const NOT_ABORTED = "If a note above says that the last turn was aborted, that was only the command for this handoff.";
 
 /** The first that fits an error's text is its kind. */
@@ -147,29 +147,45 @@ async function ask(asked: ModelRequest, model: Model, isOwn: boolean, job: Job):
       const { args, input = "" } = await excerptsWriter({ text: requestText(asked), folder });
       return runCodex({ args: ["exec", "--json", ...chosen, ...args.slice(1)], input, cwd: folder }, model, job);
     });
-  const input = `${NOT_ABORTED}\n\n${asked.instruction}`;
-  const settings = await forkSettings(input, cwd);
-  if (!settings) return { kind: "unsent" };
-  const safe = ["--sandbox", "read-only", "--skip-git-repo-check", ...asArguments(settings)];
-  const args = ["exec", ...safe, ...chosen, "fork", "--ephemeral", "--json", session_id, "-"];
-  return runCodex({ args, input, cwd, inherited: asFields(job.session.usage()?.spent) }, model, job);
+  return inPrivateFolder(async (folder) => {
+    const input = `${NOT_ABORTED}\n\n${asked.instruction}`;
+    const tally = join(folder, "requests");
+    const settings = await forkSettings(input, cwd, tally);
+    if (!settings) return { kind: "unsent" };
+    const safe = ["--sandbox", "read-only", "--skip-git-repo-check", ...asArguments(settings)];
+    const args = ["exec", ...safe, ...chosen, "fork", "--ephemeral", "--json", session_id, "-"];
+    const looping = new AbortController();
+    const count = (): number => attempt(() => readFileSync(tally, "latin1").match(/x/g)?.length) ?? 0;
+    const watcher = watch(folder, () => count() > FORK_REQUESTS && looping.abort());
+    const fork = { spent: asFields(job.session.usage()?.spent), looping: looping.signal };
+    return runCodex({ args, input, cwd, fork }, model, job).finally(() => watcher.close());
+  });
 }
 
 /**
- * For this one run, turns on the hook that refuses tools, and turns off every other: the user's, and our own.
- * Undefined unless Codex confirms that, since a fork could then act.
+ * A fork is a whole agent turn, and taking its tools away would change the cached prefix. So for this one run, one
+ * hook refuses each tool call, another counts requests in `tally`, and all others are off: the user's, and our own.
+ * Undefined unless Codex confirms the two.
  */
-function forkSettings(request: string, cwd: string): Promise<string[] | undefined> {
-  return withServer(asArguments(FORK_SETTINGS), cwd, async (call) => {
+function forkSettings(request: string, cwd: string, tally: string): Promise<string[] | undefined> {
+  const commands = [`echo ${REFUSAL} >&2; exit 2`, `echo x >> "${tally}"`];
+  const [refuse, count] = commands.map((line) => `type="command",command=${JSON.stringify(line)}`);
+  const settings = [
+    `hooks.PreToolUse=[{hooks=[{${refuse},onFailure="block"}]}]`,
+    `hooks.PreModelRequest=[{hooks=[{${count}}]}]`,
+    ...["features.hooks=true", "features.memories=false", "approval_policy=never", "notify=[]"],
+  ];
+  return withServer(asArguments(settings), cwd, async (call) => {
     const hooks = asList((await call("hooks/list", {})).data).flatMap((place) => asList(place.hooks));
-    const isOurs = ({ source, command }: Fields): boolean =>
-      source === "sessionFlags" && asText(command).includes(REFUSAL);
-    if (!hooks.some(isOurs)) return undefined;
+    const ours = hooks.filter(({ command }) => commands.includes(asText(command)));
+    if (ours.length < commands.length) return undefined;
     const states = hooks.map((hook) => {
-      const state = isOurs(hook) ? `enabled=true,trusted_hash=${JSON.stringify(hook.currentHash)}` : "enabled=false";
+      const state = ours.includes(hook)
+        ? `enabled=true,trusted_hash=${JSON.stringify(hook.currentHash)}`
+        : "enabled=false";
       return `${JSON.stringify(hook.key)}={${state}}`;
     });
-    return [...FORK_SETTINGS, `hooks.state={${states}}`, await disabledSkills(call, request)];
+    return [...settings, `hooks.state={${states}}`, await disabledSkills(call, request)];
   });
 }
 
@@ -177,12 +193,12 @@ interface Run {
   args: string[];
   input: string;
   cwd: string;
-  /** For a fork: the token counts that it starts with. */
-  inherited?: Fields;
+  /** `spent` has the token counts that it starts with. */
+  fork?: { spent: Fields; looping: AbortSignal };
 }
 
 /** Not `runWriter`, whose child has a process group of its own: on Escape, Codex kills only the hook's group. */
-async function runCodex({ args, input, cwd, inherited }: Run, { id }: Model, job: Job): Promise<Answer> {
+async function runCodex({ args, input, cwd, fork }: Run, { id }: Model, job: Job): Promise<Answer> {
   const { signal } = job.request;
   signal.throwIfAborted();
   const deadline = new Deadline({ totalSeconds: job.host.settings().values.timeoutSeconds ?? DEFAULTS.timeoutSeconds });
@@ -200,7 +216,7 @@ async function runCodex({ args, input, cwd, inherited }: Run, { id }: Model, job
   createInterface({ input: child.stdout as NodeJS.ReadableStream }).on("line", (line) => {
     const { type, item, error, usage } = jsonFields(line);
     const added = (key: string): number =>
-      Math.max(0, (asNumber(asFields(usage)[key]) ?? 0) - (asNumber(inherited?.[key]) ?? 0));
+      Math.max(0, (asNumber(asFields(usage)[key]) ?? 0) - (asNumber(fork?.spent[key]) ?? 0));
     if (asFields(item).type === "agent_message") seen.text = asText(asFields(item).text);
     else if (type === "turn.started") seen.hasStarted = true;
     else if (type === "turn.failed") seen.error = asText(asFields(error).message);
@@ -211,17 +227,18 @@ async function runCodex({ args, input, cwd, inherited }: Run, { id }: Model, job
     }
   });
   try {
-    await once(child, "close", { signal: AbortSignal.any([signal, deadline.signal]) });
+    await once(child, "close", { signal: AbortSignal.any([signal, deadline.signal, fork?.looping ?? signal]) });
   } catch (error) {
     stop();
     signal.throwIfAborted();
+    if (fork?.looping.aborted) return { kind: "reply", reply: { text: "", end: "toolCall" } };
     if (deadline.signal.aborted) return { kind: "timeout", cause: `${id} ${deadline.cause}`, wasSilent: true };
     return { kind: "error", of: "refused", cause: `Codex could not be started: ${startProblem(error)}` };
   } finally {
     deadline.clear();
   }
   if (seen.isDone) return { kind: "reply", reply: { text: seen.text, end: "done" } };
-  if (inherited && !seen.hasStarted) return { kind: "unsent" };
+  if (fork && !seen.hasStarted) return { kind: "unsent" };
   const said =
     asText(asFields(jsonFields(seen.error).error).message) || seen.error || seen.stderr.trim().split("\n").at(-1);
   const of = FAULTS.find(([pattern]) => pattern.test(seen.error))?.[1] ?? "refused";
