@@ -24,6 +24,8 @@ export async function codexPluginFigures(sandbox: Sandbox): Promise<Figure[]> {
   const hook = (prompt: string, expected: RegExp, transcript_path?: string): (() => Promise<number>) =>
     node([HOOK], expected, { ...session, hook_event_name: "UserPromptSubmit", prompt, transcript_path });
   await node([HOOK], /^$/, { ...session, hook_event_name: "SessionStart", source: "startup" })();
+  // Only a session's first prompt looks for a waiting handoff.
+  await hook("Add CSV export", /^\{\}$/)();
 
   const [bare = 0, ordinary = 0] = await sideBySide(41, node(["-e", ""], /^$/), hook("Fix the tests", /^$/));
   const figures: Figure[] = [
