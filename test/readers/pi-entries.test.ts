@@ -24,3 +24,9 @@ it("reads a successor's tools and a switch's pending messages whole", () => {
     expect.arrayContaining(["tools", "withheld", "messages"]),
   );
 });
+
+it("reads a checkpoint that was stored under an id, and made for a compaction, whole", () => {
+  const stored = entriesOf(join(import.meta.dirname, "../fixtures/v1-additions/compacted.jsonl"));
+  const { data } = stored.find(({ customType }) => customType === "handoff-checkpoint");
+  expect(parseEntry("handoff-checkpoint", data)).toEqual({ ...data, id: "e912774e65e5", trigger: "compaction" });
+});
