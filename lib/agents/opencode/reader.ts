@@ -1,9 +1,8 @@
 import type { CallStep, SessionRecord } from "../../core/record/record.ts";
 import { UserFacingError } from "../../core/text/errors.ts";
 import { asList, type Fields } from "../../core/text/fields.ts";
-import { clipEnd, oneLine, printable } from "../../core/text/text.ts";
 import type { Lines, Location, Related } from "../reader.ts";
-import { delegatedCalls, inOrder, missingSubagents } from "../steps.ts";
+import { delegatedCalls, inOrder, missingSubagents, unknownLines } from "../steps.ts";
 import { type Database, withDatabase } from "./database.ts";
 import { exportedSession, messagesOf, nameOf, type Session } from "./messages.ts";
 import { Transcript } from "./transcript.ts";
@@ -53,7 +52,6 @@ function recordOf(session: Session, stored: Fields[], { savedOutput }: Related, 
   };
 
   const steps = inOrder(transcript.steps, subagentCalls(session, transcript));
-  const unknown = clipEnd(oneLine(printable([...transcript.unknownTypes].join(", "))), 120);
   return {
     source: {
       agent: "opencode",
@@ -66,10 +64,6 @@ function recordOf(session: Session, stored: Fields[], { savedOutput }: Related, 
     mode: transcript.isPlanning ? { name: "plan" } : undefined,
     pins: [],
     earlierHandoffs: [],
-    problems: [
-      ...(database?.problems ?? []),
-      ...(unknown && [`Skipped messages of an unknown type (${unknown}), perhaps from a newer version of the agent.`]),
-      ...missingSubagents(missing),
-    ],
+    problems: [...(database?.problems ?? []), ...unknownLines(transcript.unknownTypes), ...missingSubagents(missing)],
   };
 }

@@ -20,7 +20,7 @@ export class Transcript {
   readonly steps: Step[] = [];
   /** The calls that started sub-agents, each with its session's id where the log has it. */
   readonly delegations: { call: CallStep; id?: string }[] = [];
-  readonly unknownTypes = new Set<string>();
+  readonly unknownTypes: string[] = [];
   isPlanning: boolean = false;
   private readonly jobs = new Map<string | undefined, CallStep>();
   private readonly templates: () => Template[];
@@ -40,7 +40,7 @@ export class Transcript {
     else if (message.kind === "notice") this.takeNotice(message.text, message.metadata, time);
     else if (message.kind === "shell") this.steps.push({ ...callStep(message.call, time, this.saved), by: "user" });
     else if (message.kind === "summary") this.steps.push(compaction(time, message.text));
-    else if (message.kind === "unknown") this.unknownTypes.add(message.type);
+    else if (message.kind === "unknown") this.unknownTypes.push(message.type);
   }
 
   private takePrompt(prompt: Prompt, time: number | undefined): void {

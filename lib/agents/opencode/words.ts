@@ -48,7 +48,7 @@ const NOTICE =
   /^(?:\[(?:SYSTEM (?:DIRECTIVE|REMINDER)|(?:ALL )?BACKGROUND TASKS?|restore checkpointed session)\b|▣ DCP\b|<(?:pty_exited|task id=|task_result)|Continue if you have next steps|Summarize the task tool output above|Called the Read tool with the following input)|<!-- OMO_INTERNAL_INITIATOR -->/;
 /** What such plugins put before the user's words. */
 const PREAMBLE =
-  /^(?:\[(?:search|analyze)-mode\]\n[\s\S]*\n---\n|<(ultrawork-mode|EXTREMELY[_-]IMPORTANT|skill_content|available-skills|session-context)\b[^<>]*>[\s\S]*<\/\1>\s*(?:---\n)?)/;
+  /^(?:\[(?:search|analyze)-mode\]\n[\s\S]*?\n---\n\s*(?!\s|\[(?:search|analyze)-mode\])|<(ultrawork-mode|EXTREMELY[_-]IMPORTANT|skill_content|available-skills|session-context)\b[^<>]*>[\s\S]*<\/\1>\s*(?:---\n)?)/;
 const PLUGIN_COMMAND = /^<(?:auto-slash-command|command-instruction|skill-instruction)>/;
 /** `opencode run` puts quotes around an argument that holds a space, and escapes the quotes in it. */
 const QUOTED_ARGUMENT = /^"((?=[^"]* )[^"]*(?:(?<=\\)"[^"]*)*)"$/;
