@@ -24,9 +24,11 @@ const ONLY_LOOKS =
 
 export function callStep(call: Call, replyTime: number | undefined, saved?: Related["savedOutput"]): CallStep {
   const actions = actionsOf(call);
-  const step = newCall(call.time ?? replyTime, call.name, call.input, actions);
-  const paths = actions.flatMap((action) => ("path" in action ? action.path : []));
-  step.subject = firstText(paths.join(", "), call.input.pattern, call.input.url) ?? step.subject;
+  const paths = actions.map((action) => ("path" in action ? action.path : "")).filter(Boolean);
+  const subject = firstText(paths.join(", "), call.input.pattern, call.input.url);
+  // Given no subject, `newCall` may write out the whole input, which for a file's content is slow.
+  const step = newCall(call.time ?? replyTime, call.name, subject ? { subject } : call.input, actions);
+  step.input = call.input;
   const isShell = actions[0]?.kind === "shell";
   step.result = resultOf(call, isShell);
   step.output = step.result.kind === "running" ? "" : isShell ? printed(call, saved) : unwrapped(call.output);

@@ -36,7 +36,7 @@ function headerOf(session: Session, first: (limit?: number) => Fields[]): LogHea
 }
 
 function openingOf(stored: Fields[], session: Session): LogHeader["opening"] {
-  const asked = messagesOf(stored, session).filter(({ kind }) => kind === "prompt" || kind === "notice");
+  const asked = messagesOf(stored, session).filter(({ body }) => body.kind === "prompt" || body.kind === "notice");
   const step = new Transcript(asked).steps.find((each) => each.kind === "user");
   return step && { words: `${step.skill ? `/${step.skill.name} ` : ""}${step.words}`.trim(), handoff: step.handoff };
 }

@@ -58,8 +58,12 @@ type Body =
   | { kind: "unknown"; type: string }
   | { kind: "bookkeeping" };
 
-/** `agent` is OpenCode's word for a mode, such as "build" or "plan". */
-export type Message = Body & { time?: number; agent: string };
+export interface Message {
+  body: Body;
+  time?: number;
+  /** OpenCode's word for a mode, such as "build" or "plan". */
+  agent: string;
+}
 
 const USER_SHELL = "The following tool was executed by the user";
 const KNOWN_PARTS = ["text", "reasoning", "tool", "file", "agent", "subtask", "compaction"];
@@ -85,14 +89,18 @@ export function nameOf({ title }: Session): string | undefined {
 
 export function messagesOf(stored: Fields[], session: Session): Message[] {
   const kept = withoutUndone(stored, session.revert);
-  return kept.flatMap((message, index) => {
+  const lastReply = kept.findLastIndex(({ info }) => asFields(info).role === "assistant");
+  const messages: Message[] = [];
+  for (const [index, message] of kept.entries()) {
     const head = asFields(message.info ?? message);
-    const bodies = (message.info ? fromVersion1(message, index, kept) : [fromVersion2(message, session)]).map((body) =>
-      asUserShell(body, kept[index - 1]),
-    );
-    const shared = { time: asNumber(asFields(head.time).created), agent: asText(head.agent ?? head.mode) };
-    return bodies.map((body) => Object.assign(body === NOTHING ? { ...body } : body, shared));
-  });
+    const [time, agent] = [asNumber(asFields(head.time).created), asText(head.agent ?? head.mode)];
+    for (const body of message.info ? fromVersion1(message, index, kept) : [fromVersion2(message, session)]) {
+      if (body.kind === "prompt" && lastReply >= 0 && index > lastReply)
+        body.isQueued = cameDuring(kept[lastReply], time);
+      messages.push({ body: asUserShell(body, kept[index - 1]), time, agent });
+    }
+  }
+  return messages;
 }
 
 function withoutUndone(stored: Fields[], { messageID, partID }: Fields): Fields[] {
@@ -148,17 +156,15 @@ function promptOf1(parts: Fields[], index: number, all: Fields[]): Body {
     synthetic: texts.flatMap((part) => (part.synthetic ? asText(part.text) : [])),
     images: parts.filter((part) => isImage(part) && !part.synthetic).length,
     invokes: subtask && { name: asText(subtask.command ?? subtask.agent), text: asText(subtask.prompt) },
-    isQueued: wasNeverTakenUp(index, all),
+    isQueued: false,
   };
 }
 
-/** Version 1 stores a message at once, also while the agent works. The next reply is the first to see it. */
-function wasNeverTakenUp(index: number, all: Fields[]): boolean {
-  const last = all.findLastIndex(({ info }) => asFields(info).role === "assistant");
-  if (last < 0 || index < last) return false;
-  const timeOf = (at: number): Fields => asFields(asFields(all[at]?.info).time);
-  const [sent = 0, ended] = [asNumber(timeOf(index).created), asNumber(timeOf(last).completed)];
-  return ended === undefined ? !asFields(all[last]?.info).finish : sent < ended;
+/** Version 1 stores a message at once, also while the agent works. Only a later reply has seen it. */
+function cameDuring(reply: Fields | undefined, sent: number = 0): boolean {
+  const { time, finish } = asFields(reply?.info);
+  const ended = asNumber(asFields(time).completed);
+  return ended === undefined ? !finish : sent < ended;
 }
 
 function fromVersion2(message: Fields, { subpath }: Session): Body {

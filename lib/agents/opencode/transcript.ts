@@ -32,15 +32,14 @@ export class Transcript {
     for (const message of messages) this.take(message);
   }
 
-  private take(message: Message): void {
-    const { time, agent } = message;
+  private take({ body, time, agent }: Message): void {
     if (agent && agent !== "compaction") this.isPlanning = agent.toLowerCase() === "plan";
-    if (message.kind === "prompt") this.takePrompt(message, time);
-    else if (message.kind === "reply") this.takeReply(message, time);
-    else if (message.kind === "notice") this.takeNotice(message.text, message.metadata, time);
-    else if (message.kind === "shell") this.steps.push({ ...callStep(message.call, time, this.saved), by: "user" });
-    else if (message.kind === "summary") this.steps.push(compaction(time, message.text));
-    else if (message.kind === "unknown") this.unknownTypes.push(message.type);
+    if (body.kind === "prompt") this.takePrompt(body, time);
+    else if (body.kind === "reply") this.takeReply(body, time);
+    else if (body.kind === "notice") this.takeNotice(body.text, body.metadata, time);
+    else if (body.kind === "shell") this.steps.push({ ...callStep(body.call, time, this.saved), by: "user" });
+    else if (body.kind === "summary") this.steps.push(compaction(time, body.text));
+    else if (body.kind === "unknown") this.unknownTypes.push(body.type);
   }
 
   private takePrompt(prompt: Prompt, time: number | undefined): void {
