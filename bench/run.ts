@@ -5,6 +5,7 @@ import { Sandbox } from "../test/support/sandbox.ts";
 import { copySession, SESSIONS, sharedSessions } from "../test/support/shared-sessions.ts";
 import { claudePluginFigures } from "./claude-plugin.ts";
 import { commandLineFigures } from "./cli.ts";
+import { codexPluginFigures } from "./codex-plugin.ts";
 import { costFigures } from "./cost.ts";
 import { witnessFigures } from "./disk.ts";
 import { generatedSession } from "./generated.ts";
@@ -47,6 +48,7 @@ try {
   report(...scaleFigures(sandbox), await residentFigure(sandbox));
   report(...(await commandLineFigures(sandbox)));
   report(...(await claudePluginFigures(sandbox)));
+  report(...(await codexPluginFigures(sandbox)));
 } finally {
   await sandbox.tearDown();
 }

@@ -192,6 +192,16 @@ it("acts by itself when idle, when the context fills and at a compaction, and st
   await send("$handoff:checkpoint --model mock/gpt-6.1-sol", /written from excerpts by mock\/gpt-6\.1-sol/);
   expect(model.handoffs.at(-1)?.body.model).toBe("gpt-6.1-sol");
 
+  // A fork that goes on calling tools is stopped, and excerpts are sent instead.
+  const { onTurn } = model;
+  const loop = ({ text }: Received) =>
+    text.includes("If a note above") ? { calls: [{ name: "exec_command", args: { cmd: "true" } }] } : STORY;
+  Object.assign(model, { onTurn: loop, onHandoff: loop });
+  const sent = model.requests.length;
+  await send("$handoff:checkpoint --redo", /--redo.*written from excerpts\./);
+  expect(model.requests.length - sent).toBeLessThanOrEqual(6);
+  Object.assign(model, { onTurn });
+
   // Escape ends the fork too.
   model.onHandoff = () => NEVER;
   const before = model.handoffs.length;

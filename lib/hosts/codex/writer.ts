@@ -4,7 +4,6 @@ import { readFileSync, watch } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { asArguments, disabledSkills, writer as excerptsWriter, withServer } from "../../agents/codex/start.ts";
-import { DEFAULTS } from "../../app/defaults.ts";
 import type { Host, RunningRequest, StoryWriter } from "../../app/host.ts";
 import { Deadline } from "../../app/waiting.ts";
 import { type Answer, type Draft, draftStory, type Fault } from "../../core/story/attempts.ts";
@@ -22,6 +21,8 @@ const CACHE_MS = 60 * 60_000;
 const LIMIT_REMEMBERED_MS = 30 * 60_000;
 /** A fork that passes this share of the window would first be compacted. */
 const USABLE_SHARE = 0.94;
+/** `codex exec` shows no progress, and a model at high effort thinks for minutes. */
+const TIMEOUT_SECONDS = 300;
 const BUILT_IN_PROVIDERS = ["openai", "ollama", "lmstudio"];
 
 const REFUSAL = "No tool runs while a handoff is written. Reply with the handoff";
@@ -201,7 +202,7 @@ interface Run {
 async function runCodex({ args, input, cwd, fork }: Run, { id }: Model, job: Job): Promise<Answer> {
   const { signal } = job.request;
   signal.throwIfAborted();
-  const deadline = new Deadline({ totalSeconds: job.host.settings().values.timeoutSeconds ?? DEFAULTS.timeoutSeconds });
+  const deadline = new Deadline({ totalSeconds: job.host.settings().values.timeoutSeconds ?? TIMEOUT_SECONDS });
   const child = startProgram({ name: "codex", args, cwd }, { windowsHide: true });
   const stop = (): void => {
     for (const stream of child.stdio) stream?.destroy();
