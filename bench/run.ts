@@ -12,6 +12,7 @@ import { generatedSession } from "./generated.ts";
 import type { Figure } from "./measure.ts";
 import { moveFigures } from "./move.ts";
 import { pickerFigure } from "./picker.ts";
+import { readerFigures } from "./readers.ts";
 import { redactionFigures } from "./redaction.ts";
 import { firstUseFigure, residentFigure, scaleFigures, startUpFigures } from "./speed.ts";
 
@@ -47,6 +48,7 @@ try {
   report(await firstUseFigure(sandbox, largest ?? "generated", open));
   report(...scaleFigures(sandbox), await residentFigure(sandbox));
   report(...(await commandLineFigures(sandbox)));
+  report(...(await readerFigures(sandbox)));
   report(...(await claudePluginFigures(sandbox)));
   report(...(await codexPluginFigures(sandbox)));
 } finally {

@@ -6,7 +6,7 @@ import { UserFacingError } from "../core/text/errors.ts";
 import { asFields, type Fields } from "../core/text/fields.ts";
 import { plural } from "../core/text/text.ts";
 import { attempt, errorCode, expandHome, fileProblem } from "../system/files.ts";
-import { bytesAt, jsonDocument, jsonLines } from "../system/lines.ts";
+import { bytesAt, jsonDocument, jsonLines, jsonStart } from "../system/lines.ts";
 import { AGENT_TABLE, AGENTS, type Agent, agentLabels } from "./agents.ts";
 import type { Lines, Location, LogFile, Related } from "./reader.ts";
 import { unknownLines } from "./steps.ts";
@@ -114,6 +114,10 @@ function formatOf(path: string): Format {
 }
 
 function firstAgent(path: string, format: Format): Agent | undefined {
+  // Its start nearly always tells, which saves parsing the whole document twice.
+  const start = format === "document" && jsonStart(path, END_BYTES);
+  const early = start && AGENTS.find((each) => AGENT_TABLE[each].recognises(start));
+  if (early) return early;
   let seen = 0;
   const count = (): boolean => ++seen > START_LINES;
   const lines = format === "lines" ? jsonLines(path, { end: MESSAGE_BYTES, onDamage: count }) : linesOf(path, "", []);

@@ -57,6 +57,11 @@ export function jsonDocument(path: string): { value?: Fields; isCut: boolean } {
   return value ? { value, isCut: false } : { value: parseObject(closedJson(text)), isCut: true };
 }
 
+/** The values that are whole within a JSON document's first `bytes`. */
+export function jsonStart(path: string, bytes: number): Fields {
+  return parseObject(closedJson(bytesAt(path, 0, bytes).toString().trim())) ?? {};
+}
+
 /** Cuts the text back to its last comma or closing bracket, and closes the brackets that are open there. */
 function closedJson(text: string): string {
   const closers: string[] = [];

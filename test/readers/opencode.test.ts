@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import Module from "node:module";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { findLog, listLogs } from "../../lib/agents/find.ts";
 import { readLog } from "../../lib/agents/read.ts";
-import { APP, scratchFolder, told, writeLog } from "../support/agent-logs.ts";
+import { APP, ClaudeLog, scratchFolder, told, writeLog } from "../support/agent-logs.ts";
 import { OpenCodeSession } from "../support/builders/opencode.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -242,6 +243,22 @@ describe("the database", () => {
       });
       expect(contents(folder)).toEqual(before);
     }
+  });
+
+  it("names the Node that it needs where there is no SQLite, and the other agents still work", async () => {
+    const home = scratchFolder();
+    const env = { HOME: home, OPENCODE_DB: join(home, "db") };
+    asked(2).saveTo(env.OPENCODE_DB);
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    writeLog(join(home, ".claude/projects/-home-dev-app/session.jsonl"), new ClaudeLog().user("Hello").lines);
+    const load = vi.spyOn(Module.prototype, "require").mockImplementation(() => {
+      throw new Error("No such built-in module: node:sqlite");
+    });
+    onTestFinished(() => load.mockRestore());
+    const problems: string[] = [];
+    const found = await listLogs({ directory: APP, onProblem: (problem) => problems.push(problem) });
+    expect(found.map(({ agent }) => agent)).toEqual(["claude-code"]);
+    expect(problems).toEqual([expect.stringContaining("needs Node 22.15 or later")]);
   });
 
   it("is read in the middle of another program's write", () => {

@@ -12,8 +12,10 @@ const REFUSED =
 const STOPPED =
   /^(?:Error: )?(?:Tool execution (?:aborted|interrupted)|(?:Task )?Cancelled|The operation was aborted)/i;
 const FEEDBACK = /^(?:Error: )?The user rejected .*? with the following feedback: ([\s\S]+)/;
-const SHELL_NOTE = /\s*<((?:shell_|bash_)?metadata)>\n([^<]*)<\/\1>\s*$/;
-const EXIT_NOTE = /\s*^Exited with code (-?\d+)$(?![\s\S])/m;
+/** OpenCode's own remarks stand within so many characters of the end of an output. */
+const NOTE_LENGTH = 1000;
+const SHELL_NOTE = /\n{0,2}<((?:shell_|bash_)?metadata)>\n([^<]*)<\/\1>\s*$/;
+const EXIT_NOTE = /(?:^|\n{1,3})Exited with code (-?\d+)$/;
 /** Older releases keep the start of a long output, and save the whole. */
 const END_CUT = /\n*\.\.\.\d+ (?:lines|bytes) truncated\.\.\.\n+The tool call succeeded but [\s\S]*$/;
 /** These put files into the working tree that the session did not write. */
@@ -99,10 +101,11 @@ function resultOf({ name, status, output, errorType, metadata }: Call, isShell: 
 }
 
 function shellResult({ exit, timeout, signal }: Fields, output: string): Result {
-  const end = output.slice(-1000);
+  if (exit === 0) return { kind: "ok" };
+  const end = output.slice(-NOTE_LENGTH);
   const exitCode = asNumber(exit) ?? Number(EXIT_NOTE.exec(end)?.[1]);
   const wasStopped = timeout || signal || /User aborted|exceeding timeout/.test(SHELL_NOTE.exec(end)?.[2] ?? "");
-  if (wasStopped && exitCode !== 0) return { kind: "interrupted" };
+  if (wasStopped) return { kind: "interrupted" };
   if (Number.isNaN(exitCode)) return { kind: "unknown" };
   return exitCode === 0 ? { kind: "ok" } : { kind: "failed", exitCode };
 }
@@ -114,8 +117,9 @@ function printed({ output, metadata }: Pick<Call, "output" | "metadata">, saved?
     if (end === undefined) return `${start}\n[The rest of the output was truncated]`;
     return `${start}\n[The middle of the output was truncated]\n${end}`;
   }
-  const at = Math.max(0, output.length - 1000);
-  const text = output.slice(0, at) + output.slice(at).replace(SHELL_NOTE, "").replace(EXIT_NOTE, "");
+  const end = output.slice(-NOTE_LENGTH);
+  const note = (end.includes("metadata>") && SHELL_NOTE.exec(end)) || (end.includes("Exited ") && EXIT_NOTE.exec(end));
+  const text = note ? output.slice(0, -note[0].length) : output;
   return text === "(no output)" ? "" : text;
 }
 
