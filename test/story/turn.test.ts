@@ -209,3 +209,14 @@ describe("a session that began with a handoff", () => {
       });
   });
 });
+
+it.each([
+  ["Which database should it write to?", "Postgres", "Port the importer."],
+  ["Tabs or spaces?", "tabs please", "Port the importer."],
+  ["It is ported. What next?", "add tests", "add tests"],
+  ["It is ported. Anything else?", "add tests", "add tests"],
+  ["Which database?", "Forget it and rewrite the exporter", "Forget it and rewrite the exporter"],
+])("after %j, the answer %j leaves the request %j", (question, answer, request) => {
+  const builder = record().user("Port the importer.").assistant(question).user(answer).write("a.ts");
+  expect(turnSummary(observed(builder)).request).toBe(request);
+});

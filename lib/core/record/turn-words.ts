@@ -52,6 +52,8 @@ const FILLER = anyOf(
 const LONGEST_SHORT_MESSAGE = 80;
 const REFERS_BACK =
   /(?<!\p{L})(?:it|that|this|these|those|them|both|same|above|option|one|no|nope|das|es|nein|ça|cela|non|eso|isso|это|нет)(?!\p{L})|(?<![\w./-])(?:\d{1,2}|[b-d])(?![\w./-])|这|那|それ|これ/iu;
+const ASKS_FOR_VALUE =
+  /(?<!\p{L})(?:which|what|where|how (?:many|much|long)|or|welche\p{L}*|oder|quel\p{L}*|cuál|qual|како\p{L}+|или)(?!\p{L})|哪|还是|どれ|どの/iu;
 const OFFER =
   /[?？؟]|\b(?:let me know|next steps?|next,? i|ready to|proposed_plan|say the word|if you(?:'d| would)? (?:want|like|agree|prefer)|(?:once|when) you (?:confirm|approve)|i (?:can|could|would|propose|suggest|recommend))\b/i;
 
@@ -92,4 +94,11 @@ export function dependsOn(request: string, reply: string): boolean {
   if (request.length <= LONGEST_SHORT_MESSAGE / 2 && REFERS_BACK.test(request)) return true;
   const [opening = ""] = request.split(/[,.!;:，。、\n]| - /, 1);
   return kindOfWords(opening) === "approval" && asksUser(reply);
+}
+
+/** The words only answer the reply's last question, which asked for a value or a choice and not for the next task. */
+export function givesDetail(words: string, reply: string): boolean {
+  const question = /[^.!?。！\n]*[?？]\W*$/.exec(reply.slice(-300))?.[0] ?? "";
+  const asksForValue = ASKS_FOR_VALUE.test(question) && !/\b(?:next|else|now|work on|help)\b/i.test(question);
+  return asksForValue && words.length <= 40 && words.split(/\s+/).length <= 3 && !isQuestion(words);
 }

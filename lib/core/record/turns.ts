@@ -1,6 +1,6 @@
 import { callSubject } from "./calls.ts";
 import type { InjectedStep, Step, UserStep } from "./record.ts";
-import { asksUser, dependsOn, isQuestion, kindOfWords, type MessageKind } from "./turn-words.ts";
+import { asksUser, dependsOn, givesDetail, isQuestion, kindOfWords, type MessageKind } from "./turn-words.ts";
 
 /**
  * One of the texts that together say what was asked:
@@ -158,17 +158,26 @@ function askedIn(run: Run, previous: Turn | undefined): Asked[] | undefined {
   const request: Asked[] = text ? [{ role: "request", text, step }] : [];
   if (step.plan) return [{ role: "plan", text: step.plan, step }, ...request];
   if (!previous) return request;
-  if (kind === "request") return [...request, ...backgroundOf(text, previous)];
+  if (kind === "request") return afterRequest(step, text, previous);
 
-  const { state, reply = "", asked } = previous;
+  const { state, reply = "" } = previous;
   const accepts = hasActed(run) || kind === "approval" || (kind === "acknowledgement" && asksUser(reply));
   if (state === "unfinished" || !accepts || !reply) return undefined;
-  // A question is over once it is answered, while other requests go on through the offer.
-  const goesOn = asked
-    .slice(0, 1)
-    .filter((part) => part.role !== "offer" && !isQuestion(part.text) && asksForWork(part));
+  const goesOn = stillAsked(previous);
   if (asksUser(reply)) return [...goesOn, { role: "offer", text: reply }, { role: "approval", text, step }];
   return [...goesOn, { role: goesOn.length > 0 ? "go on" : "request", text, step }, { role: "context", text: reply }];
+}
+
+/** A question is over once it is answered, while other requests go on through an offer. */
+function stillAsked({ asked }: Turn): Asked[] {
+  return asked.slice(0, 1).filter((part) => part.role !== "offer" && !isQuestion(part.text) && asksForWork(part));
+}
+
+/** A word or two that give a detail which the agent asked for, such as "Postgres", leave the request as it was. */
+function afterRequest(step: UserStep, text: string, previous: Turn): Asked[] {
+  const { state, reply = "" } = previous;
+  const goesOn = state === "answered" && !step.skill && givesDetail(text, reply) ? stillAsked(previous) : [];
+  return [...goesOn, { role: goesOn.length > 0 ? "go on" : "request", text, step }, ...backgroundOf(text, previous)];
 }
 
 /** What a new request needs from the turn before it, to be understood. */

@@ -58,7 +58,7 @@ const claude: PluginHost = {
   },
   remember(copy) {
     const keys = existsSync(claudeSettings()) ? Object.keys(readFields(claudeSettings())) : undefined;
-    const before = { hadFile: keys !== undefined, had: CLAUDE_KEYS.filter((key) => keys?.includes(key)) };
+    const before = { version: 1, hadFile: keys !== undefined, had: CLAUDE_KEYS.filter((key) => keys?.includes(key)) };
     if (!existsSync(join(copy, BEFORE))) writeFileSync(join(copy, BEFORE), JSON.stringify(before));
   },
   nextStep: async () => "Start Claude Code again to load it.",
@@ -94,7 +94,7 @@ const codex: PluginHost = {
       : undefined;
   },
   remember(copy) {
-    const before = { hadFile: existsSync(join(codex.home(), "config.toml")) };
+    const before = { version: 1, hadFile: existsSync(join(codex.home(), "config.toml")) };
     if (!existsSync(join(copy, BEFORE))) writeFileSync(join(copy, BEFORE), JSON.stringify(before));
   },
   async nextStep() {
