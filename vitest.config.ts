@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const setupFiles = ["test/support/own-store.ts"];
-const withPi = { setupFiles, testTimeout: 120_000, hookTimeout: 120_000 };
+const withPi = { setupFiles, globalSetup: "test/support/build-for-pi.ts", testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {

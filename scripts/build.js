@@ -1,5 +1,4 @@
-// Builds dist/, for the command line, the library and the plugins: Node 20 cannot run TypeScript.
-// Pi loads the source instead.
+// Builds dist/, for the command line, the library, the plugins and Pi.
 // Plain JavaScript, since npm runs this on the user's own Node.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -7,6 +6,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSy
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
+import { buildForPi } from "./build-pi.js";
 
 /**
  * Each becomes dist/plugins/NAME, which is both the plugin and its marketplace. It is made of plugins/NAME and, from
@@ -101,7 +101,8 @@ if (elsewhere) {
 } else {
   const command = await program("lib/hosts/cli/main.ts", dist, "handnote.cjs");
   const library = await bundle("lib/index.ts");
-  writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command]).join("\n\n"));
+  const pi = await buildForPi();
+  writeFileSync("dist/BUNDLED-LICENCES.txt", licences([...library.moduleIds, ...command, ...pi]).join("\n\n"));
   for (const name of Object.keys(PLUGINS)) await plugin(name);
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
     stdio: "inherit",

@@ -1,6 +1,6 @@
 // npm runs this after an install in a checkout, before and after packing, and when it installs from a git URL.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 
 const { npm_config_global, npm_config_location, npm_execpath, npm_lifecycle_event, _PACOTE_NO_PREPARE_ } = process.env;
@@ -17,6 +17,20 @@ function renameScript(from, to) {
   writeFileSync("package.json", readFileSync("package.json", "utf8").replace(`"${from}":`, `"${to}":`));
 }
 
+/** The bundler is fetched for this build only, since it is larger than all that we depend on. */
+function buildForPiAlone() {
+  const { rolldown } = JSON.parse(readFileSync("package.json", "utf8")).devDependencies;
+  try {
+    npm("install", "--prefix", "scripts", "--no-save", "--no-fund", "--silent", `rolldown@${rolldown}`);
+    // In a process of its own: Windows cannot delete a native module that is loaded.
+    execFileSync(process.execPath, ["-e", 'import("./scripts/build-pi.js").then((module) => module.buildForPi())']);
+  } catch (error) {
+    console.error(`pi-handnote was not built. It works in Pi, but its first handoff is slower. ${error.message}`);
+  } finally {
+    rmSync("scripts/node_modules", { recursive: true, force: true });
+  }
+}
+
 if (npm_lifecycle_event === "postpack") {
   renameScript("prepared", "prepare");
 } else if (existsSync("node_modules/rolldown")) {
@@ -29,8 +43,10 @@ if (npm_lifecycle_event === "postpack") {
   npm("ci", "--global=false", "--location=project", "--include=dev");
   await import("./build.js");
   if (isNpmsClone) npm("install", "--install-links", "--force", ".");
+} else if (!isGlobal && process.env.npm_config_user_agent?.startsWith("npm/")) {
+  // There are no dev dependencies, as with `pi install git:…`.
+  buildForPiAlone();
 }
-// Otherwise there are no dev dependencies, as with `pi install git:…`. Pi loads the source, and needs no build.
 
 // A tarball is built already and runs nothing when installed. npm would still warn of a script named "prepare" in it.
 if (npm_lifecycle_event === "prepack" || (isNpmsClone && !isInnerInstall)) renameScript("prepare", "prepared");

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { appendFileSync, existsSync, globSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, type TestContext } from "vitest";
 import { sandbox, smallSession } from "../support/e2e.ts";
@@ -32,11 +32,27 @@ it.for([
   ["npm, pinned, into the project", () => ["-l", `npm:pi-handnote@${registry.version}`]],
   ["a tarball", () => [`npm:pi-handnote@file:${registry.tarball}`]],
   ["a checkout", () => [PACKAGE]],
-  ["git, without dev dependencies", () => [`git:${registry.gitUrl}`]],
 ] as const)("runs after pi install from %s", async ([, source]) => {
   const box = await cleanHome();
   expect(await box.pi("install", ...source())).toMatchObject({ status: 0 });
   await expectHandoff(box, "--approve");
+});
+
+it("is built by pi install from git, and runs the source once that is edited", async () => {
+  const box = await cleanHome();
+  const { status, stdout, stderr } = await box.pi("install", `git:${registry.gitUrl}`);
+  expect([status, stdout + stderr]).toEqual([0, expect.not.stringMatching(/warn|not built/i)]);
+  const [entry] = globSync(join(box.agentDir, "git/**/extensions/handoff.ts"));
+  const checkout = join(entry, "../..");
+  expect(box.git("-C", checkout, "status", "--porcelain", "--", ".", ":!package-lock.json")).toBe("");
+  appendFileSync(join(checkout, "dist/pi/start.cjs"), '\nconsole.error("from the bundle");');
+  const help = async () => Object.values(await box.print("/handoff help")).join("\n");
+  expect(await help()).toContain("from the bundle");
+  await expectHandoff(box);
+
+  const verbs = join(checkout, "lib/app/verbs.ts");
+  box.file(verbs, box.read(verbs).replace('does: "', 'does: "Edited. '));
+  expect(await help()).toContain("Edited. ");
 });
 
 it("runs as a trial from npm", async () => {
