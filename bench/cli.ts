@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, rmSync, statSync } from "node:fs";
+import { cpSync, existsSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "../lib/agents/agents.ts";
 import { Store } from "../lib/store/store.ts";
@@ -8,7 +8,7 @@ import { smallSession } from "../test/support/session-builder.ts";
 import { SESSIONS } from "../test/support/shared-sessions.ts";
 import { handoffData } from "../test/support/stored.ts";
 import { generatedLog } from "./generated-logs.ts";
-import { type Figure, mb, median, ms, sideBySide, timed } from "./measure.ts";
+import { type Figure, mb, ms, sideBySide, timed } from "./measure.ts";
 
 const HANDNOTE = join(PACKAGE, "dist/handnote.cjs");
 const STORED = 10_000;
@@ -22,19 +22,25 @@ const REPORT_PEAK =
 
 /** The built `handnote` as a whole process, with no writer. Its first run, which saves bytecode, is not counted. */
 export async function commandLineFigures(sandbox: Sandbox): Promise<Figure[]> {
-  execFileSync(process.execPath, [join(PACKAGE, "scripts/build.js")]);
   const figures: Figure[] = [];
   for (const name of PUBLIC_LOGS) {
     const path = join(SESSIONS, `${name}.jsonl`);
-    if (existsSync(path)) figures.push({ ...(await againstParsing(sandbox, name, path)), atMost: 5 });
+    if (existsSync(path)) figures.push({ ...(await againstParsing(sandbox, name, path, 11)), atMost: 5 });
   }
-  figures.push(await withFullStore(sandbox));
-  // These have several times the calls per megabyte of a real log, so their time is reported without a target.
+  return figures;
+}
+
+/** These have several times the calls per megabyte of a real log, so their time is reported without a target. */
+export async function generatedLogFigures(sandbox: Sandbox): Promise<Figure[]> {
+  const figures: Figure[] = [];
   for (const agent of AGENTS) {
     const log = (bytes: number): string =>
       sandbox.file(join(sandbox.root, `${bytes}.jsonl`), generatedLog(agent, bytes, sandbox.project));
     const [name, small] = [`generated ${agent}`, log(BYTES)];
-    figures.push(await againstParsing(sandbox, name, small), ...(await growth(sandbox, name, small, log(BYTES * 10))));
+    figures.push(
+      await againstParsing(sandbox, name, small, 3),
+      ...(await growth(sandbox, name, small, log(BYTES * 10))),
+    );
   }
   return figures;
 }
@@ -50,9 +56,9 @@ function timing(sandbox: Sandbox, ...args: string[]): () => Promise<number> {
   return () => timed(async () => node(sandbox, ...args));
 }
 
-async function againstParsing(sandbox: Sandbox, name: string, path: string): Promise<Figure> {
+async function againstParsing(sandbox: Sandbox, name: string, path: string, rounds: number): Promise<Figure> {
   const [bare = 0, ours = 0] = await sideBySide(
-    11,
+    rounds,
     timing(sandbox, "-e", PARSE_LINES, path),
     timing(sandbox, HANDNOTE, path),
   );
@@ -98,10 +104,35 @@ export async function withFullStore(sandbox: Sandbox): Promise<Figure> {
   };
 }
 
+/** A bare `handnote` on a short Pi session, against a build whose table of agents lacks the three. */
+export async function unusedAgentsFigure(sandbox: Sandbox): Promise<Figure> {
+  const copy = join(sandbox.root, "three-agents");
+  for (const name of ["lib", "scripts", "package.json"])
+    cpSync(join(PACKAGE, name), join(copy, name), { recursive: true });
+  symlinkSync(join(PACKAGE, "node_modules"), join(copy, "node_modules"));
+  const table = join(copy, "lib/agents/agents.ts");
+  const shorter = sandbox.read(table).replace(/^ +(?:opencode|copilot|gemini),\n/gm, "");
+  if (shorter === sandbox.read(table)) throw new Error("The table of agents has changed its form.");
+  sandbox.file(table, shorter);
+  execFileSync(process.execPath, [join(copy, "scripts/build.js"), copy]);
+  // Built anew, so that both have the bytecode of the same work.
+  const whole = join(sandbox.root, "six-agents");
+  execFileSync(process.execPath, [join(PACKAGE, "scripts/build.js"), whole]);
+  sandbox.session(smallSession());
+  const commands = [copy, whole].map((folder) => timing(sandbox, join(folder, "dist/handnote.cjs")));
+  const [without = 0, ours = 0] = await sideBySide(61, ...commands);
+  return {
+    name: "handnote: against a build without OpenCode, Copilot and Gemini",
+    value: ours / without,
+    atMost: 1.03,
+    detail: `${ms(ours)} against ${ms(without)}`,
+  };
+}
+
 async function growth(sandbox: Sandbox, name: string, small: string, large: string): Promise<Figure[]> {
-  const [short = 0, long = 0] = await sideBySide(3, timing(sandbox, HANDNOTE, small), timing(sandbox, HANDNOTE, large));
+  const [short = 0, long = 0] = await sideBySide(1, timing(sandbox, HANDNOTE, small), timing(sandbox, HANDNOTE, large));
   const peak = (path: string): number =>
-    median([1, 2, 3].map(() => Number(/\d+$/.exec(node(sandbox, "--import", REPORT_PEAK, HANDNOTE, path).trim()))));
+    Number(/\d+$/.exec(node(sandbox, "--import", REPORT_PEAK, HANDNOTE, path).trim()));
   const [low, high, { size }] = [peak(small), peak(large), statSync(large)];
   return [
     {

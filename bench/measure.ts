@@ -1,3 +1,5 @@
+import { Sandbox } from "../test/support/sandbox.ts";
+
 export const ms = (time: number): string => `${Math.round(time)} ms`;
 export const mb = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
@@ -22,6 +24,15 @@ export async function timed(action: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await action();
   return performance.now() - start;
+}
+
+export async function inSandbox<T>(use: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  const sandbox = await new Sandbox().setUp();
+  try {
+    return await use(sandbox);
+  } finally {
+    await sandbox.tearDown();
+  }
 }
 
 export interface Figure {

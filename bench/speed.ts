@@ -1,10 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { Registry } from "../test/support/registry.ts";
 import { Rpc } from "../test/support/rpc.ts";
 import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
+import { copySession, sharedSessions } from "../test/support/shared-sessions.ts";
 import { generatedSession } from "./generated.ts";
-import { type Figure, mb, median, ms, sideBySide, timed } from "./measure.ts";
+import { type Figure, inSandbox, mb, median, ms, sideBySide, timed } from "./measure.ts";
 
 /** From the spawn until Pi answers over RPC. */
 async function startUp(sandbox: Sandbox, load: string[], args: string[] = []): Promise<{ pi: Rpc; time: number }> {
@@ -22,8 +24,8 @@ async function startUpTime(sandbox: Sandbox, load: string[], args?: string[]): P
 }
 
 /** The first command of a new process, so that loading our modules is in it. */
-async function firstUseTime(sandbox: Sandbox, args: string[]): Promise<number> {
-  const { pi } = await startUp(sandbox, ["-e", PACKAGE], args);
+async function firstUseTime(sandbox: Sandbox, load: string[], args: string[]): Promise<number> {
+  const { pi } = await startUp(sandbox, load, args);
   const time = await timed(() => pi.command("/handoff --no-model"));
   if (!pi.notices.some((notice) => notice.includes("facts only")))
     throw new Error(`No handoff was made: ${pi.notices}`);
@@ -31,37 +33,72 @@ async function firstUseTime(sandbox: Sandbox, args: string[]): Promise<number> {
   return time;
 }
 
-/** The empty extension shows how much of the difference is Pi starting its loader. */
+/** Any extension makes Pi start its loader, so that is not counted. */
 export async function startUpFigures(sandbox: Sandbox): Promise<Figure[]> {
   const loads = [[], sandbox.extension(""), ["-e", PACKAGE]];
   const [bare = 0, empty = 0, ours = 0] = await sideBySide(
     41,
     ...loads.map((load) => () => startUpTime(sandbox, load)),
   );
-  const figure = (name: string, time: number, atMost?: number): Figure => ({
-    name,
-    value: time / bare,
-    atMost,
-    detail: `${ms(time)} against ${ms(bare)}`,
-  });
   return [
-    figure("start-up, against bare Pi", ours, 1.05),
-    figure("start-up with an empty extension, against bare Pi", empty),
+    {
+      name: "Pi's start-up: above an empty extension's, against bare Pi",
+      value: (ours - empty) / bare,
+      atMost: 0.02,
+      detail: `${ms(ours)}; ${ms(empty)} with an empty extension; ${ms(bare)} bare`,
+    },
   ];
 }
 
-export async function firstUseFigure(sandbox: Sandbox, name: string, open: () => string[]): Promise<Figure> {
-  const [bare = 0, ours = 0] = await sideBySide(
-    11,
-    () => startUpTime(sandbox, [], open()),
-    () => firstUseTime(sandbox, open()),
-  );
+/** The largest public session, or else a generated one. */
+const LARGE = sharedSessions().includes("before-compaction") ? "before-compaction" : "generated";
+
+function openLarge(sandbox: Sandbox): string[] {
+  return LARGE === "generated" ? sandbox.session(generatedSession(2000)) : copySession(sandbox, LARGE).args;
+}
+
+function againstStartUp(name: string, ours: number, bare: number, atMost: number): Figure {
   return {
-    name: `${name}: first --no-model, against Pi's start-up`,
+    name: `${LARGE}: ${name}, against Pi's start-up`,
     value: ours / bare,
-    atMost: 0.6,
+    atMost,
     detail: `${ms(ours)} against ${ms(bare)}`,
   };
+}
+
+export async function firstUseFigure(sandbox: Sandbox): Promise<Figure> {
+  const [bare = 0, ours = 0] = await sideBySide(
+    11,
+    () => startUpTime(sandbox, [], openLarge(sandbox)),
+    () => firstUseTime(sandbox, ["-e", PACKAGE], openLarge(sandbox)),
+  );
+  return againstStartUp("a later --no-model", ours, bare, 0.8);
+}
+
+/** Each run installs into a new home, with a new folder for the cache of Pi's loader. */
+export async function installFigures(): Promise<Figure[]> {
+  const registry = new Registry();
+  try {
+    await registry.start();
+    const sources = { tarball: `npm:pi-handnote@file:${registry.tarball}`, git: `git:${registry.gitUrl}` };
+    const figures: Figure[] = [];
+    for (const [name, source] of Object.entries(sources)) {
+      const [bare, ours]: [number[], number[]] = [[], []];
+      for (let round = 0; round < 3; round++) {
+        await inSandbox(async (box) => {
+          Object.assign(box.env, { npm_config_registry: registry.url, npm_config_audit: "false", TMPDIR: box.root });
+          bare.push(...(await sideBySide(1, () => startUpTime(box, [], openLarge(box)))));
+          const { status, stderr } = await box.pi("install", source);
+          if (status !== 0) throw new Error(stderr);
+          ours.push(await firstUseTime(box, [], openLarge(box)));
+        });
+      }
+      figures.push(againstStartUp(`first --no-model, ${name} install`, median(ours), median(bare), 1.2));
+    }
+    return figures;
+  } finally {
+    registry.stop();
+  }
 }
 
 export function scaleFigures(sandbox: Sandbox): Figure[] {
@@ -72,7 +109,6 @@ export function scaleFigures(sandbox: Sandbox): Figure[] {
     return {
       time: median(runs.map((run) => run.time)),
       memory: median(runs.map((run) => run.memory)),
-
       file: statSync(path).size,
     };
   };

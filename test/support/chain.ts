@@ -28,7 +28,7 @@ export class Machine {
 export function reply(lists: Record<string, string[]> = {}): string {
   const own = ["Standing instructions", "Withdrawn instructions", "Outdated items", "Files involved"];
   const write = (titles: string[], hashes: string) =>
-    titles.map((title) => `${hashes} ${title}\n${lists[title].map((item) => `- ${item}`).join("\n") || "None"}\n`);
+    titles.map((title) => `${hashes} ${title}\n${lists[title]?.map((item) => `- ${item}`).join("\n") || "None"}\n`);
   const titles = Object.keys(lists);
   return [
     "## Context\n",

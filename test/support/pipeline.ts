@@ -13,7 +13,7 @@ type Built = RecordBuilder | SessionBuilder;
 
 export function recordOf(builder: Built, cwd = CWD) {
   if (builder instanceof RecordBuilder) return builder.record;
-  return readPiLog([{ type: "session", version: 3, id: "s", cwd }, ...builder.entries]);
+  return readPiLog([{ type: "session", version: 3, id: "s", cwd }, ...builder.entries.map((entry) => ({ ...entry }))]);
 }
 
 export function observed(builder: Built, cwd = CWD) {
