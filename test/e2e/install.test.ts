@@ -6,6 +6,10 @@ import { nodeBinary, run } from "../support/programs.ts";
 import { Registry } from "../support/registry.ts";
 import { PACKAGE, type Sandbox } from "../support/sandbox.ts";
 
+/** Each install takes many seconds, so only `npm run test:installs`, before a release, tries every way. */
+const triesAll = process.env.npm_lifecycle_event === "test:installs";
+const some = <T>(usual: T[], others: T[]) => (triesAll ? [...usual, ...others] : usual);
+
 const registry = new Registry();
 beforeAll(() => registry.start(), 300_000);
 afterAll(() => registry.stop());
@@ -27,12 +31,18 @@ async function expectHandoff(box: Sandbox, ...args: string[]) {
   expect(stdout, stderr).toMatch(/^## Context[\s\S]*`b\.ts`[\s\S]*Write the exporter/);
 }
 
-it.for([
-  ["npm", () => ["npm:pi-handnote"]],
-  ["npm, pinned, into the project", () => ["-l", `npm:pi-handnote@${registry.version}`]],
-  ["a tarball", () => [`npm:pi-handnote@file:${registry.tarball}`]],
-  ["a checkout", () => [PACKAGE]],
-] as const)("runs after pi install from %s", async ([, source]) => {
+it.for(
+  some<[string, () => string[]]>(
+    [
+      ["npm", () => ["npm:pi-handnote"]],
+      ["a checkout", () => [PACKAGE]],
+    ],
+    [
+      ["npm, pinned, into the project", () => ["-l", `npm:pi-handnote@${registry.version}`]],
+      ["a tarball", () => [`npm:pi-handnote@file:${registry.tarball}`]],
+    ],
+  ),
+)("runs after pi install from %s", async ([, source]) => {
   const box = await cleanHome();
   expect(await box.pi("install", ...source())).toMatchObject({ status: 0 });
   await expectHandoff(box, "--approve");
@@ -55,11 +65,11 @@ it("is built by pi install from git, and runs the source once that is edited", a
   expect(await help()).toContain("Edited. ");
 });
 
-it("runs as a trial from npm", async () => {
+it.for(some([], ["npm:pi-handnote"]))("runs as a trial from %s", async (source) => {
   const box = await cleanHome();
   // Offline, Pi skips a trial package that it has not cached. The package itself comes from loopback.
   Object.assign(box.env, { PI_OFFLINE: "0", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0" });
-  await expectHandoff(box, "-e", "npm:pi-handnote");
+  await expectHandoff(box, "-e", source);
 });
 
 const PROGRAM = `import { type Handoff, makeHandoff, readSession } from "pi-handnote";
@@ -70,7 +80,7 @@ const handoff: Handoff = await makeHandoff(await readSession("pi"), {
 handoff.nothing;
 console.log(handoff.story.kind, handoff.files.map((file) => file.path).sort().join());`;
 
-describe.for([20, 22])("with no Pi, on Node %i", (major) => {
+describe.for(some([20], [22]))("with no Pi, on Node %i", (major) => {
   async function homeWithNode({ skip }: TestContext) {
     const node = nodeBinary(major);
     if (!node) return skip(`needs Node ${major}, on the PATH or as HANDNOTE_NODE`);
@@ -100,12 +110,10 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     expect(first.stderr + again.stderr).not.toMatch(/warning/i);
   }
 
-  const sources = [
-    ["the tarball", () => registry.tarball],
-    ["a git URL", () => `git+${registry.gitUrl}`],
-  ] as const;
+  const tarball: [string, () => string] = ["the tarball", () => registry.tarball];
+  const git: [string, () => string] = ["a git URL", () => `git+${registry.gitUrl}`];
 
-  it.for(sources)(
+  it.for(some([tarball], [git]))(
     "has the command and the typed library, from %s",
     { timeout: 300_000 },
     async ([, source], context) => {
@@ -122,7 +130,7 @@ describe.for([20, 22])("with no Pi, on Node %i", (major) => {
     },
   );
 
-  it.for(sources)(
+  it.for(some([tarball], [git]))(
     "has the command after npm install -g, from %s",
     { timeout: 300_000 },
     async ([, source], context) => {
