@@ -36,7 +36,7 @@ async function bundle(input, output, define) {
     input,
     platform: "node",
     transform: { target: "node20", define },
-    treeshake: { moduleSideEffects: (id, isExternal) => !isExternal || id === "node:child_process" },
+    treeshake: { moduleSideEffects: (_id, isExternal) => !isExternal || input.endsWith("launch.ts") },
     output: { dir: dist, comments: false, codeSplitting: false, ...output },
   });
   return built.output[0];

@@ -13,19 +13,31 @@ export interface Passage {
   body: string;
 }
 
+/** False if a line could hide a heading, or be one that does not start with `#`. */
+export function hasPlainHeadings(text: string): boolean {
+  return !/^ {0,3}(?:```|~~~|<|[-=]+[ \t]*$)|^ {1,3}#|[\r\u2028\u2029\ufeff]/m.test(text);
+}
+
+/** The parser is slow, so it gets the heading lines alone where the rest cannot matter. */
+function headingsOf(text: string): { depth: number; title: string; start: number; end: number }[] {
+  const lines = hasPlainHeadings(text) ? [...text.matchAll(/^#{1,3}(?:[ \t].*)?$/gm)] : undefined;
+  return parseMarkdown(lines?.map(([line]) => line).join("\n") ?? text).children.flatMap((node, index) => {
+    if (node.type !== "heading" || node.depth > 3) return [];
+    const start = lines?.[index]?.index ?? startOf(node);
+    return [{ depth: node.depth, title: oneLine(plainText(node)), start, end: start + endOf(node) - startOf(node) }];
+  });
+}
+
 export function passagesOf(text: string): Passage[] {
-  const headings = parseMarkdown(text).children.flatMap((node) =>
-    node.type === "heading" && node.depth <= 3 ? [node] : [],
-  );
+  const headings = headingsOf(text);
   let part: Section | undefined;
-  return headings.map((node, index) => {
-    const next = headings[index + 1];
-    const end = next ? startOf(next) : text.length;
-    const named = sectionTitled(oneLine(plainText(node)));
-    if (node.depth < 3) part = named?.under ? undefined : named;
-    const isInPlace = node.depth < 3 ? named === part : part !== undefined && named?.under === part.title;
-    const body = text.slice(endOf(node), end).trim();
-    return { part, section: isInPlace && isOwnBody(named, body) ? named : undefined, start: startOf(node), end, body };
+  return headings.map(({ depth, title, start, end: bodyStart }, index) => {
+    const end = headings[index + 1]?.start ?? text.length;
+    const named = sectionTitled(title);
+    if (depth < 3) part = named?.under ? undefined : named;
+    const isInPlace = depth < 3 ? named === part : part !== undefined && named?.under === part.title;
+    const body = text.slice(bodyStart, end).trim();
+    return { part, section: isInPlace && isOwnBody(named, body) ? named : undefined, start, end, body };
   });
 }
 

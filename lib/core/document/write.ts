@@ -1,7 +1,7 @@
 import type { BlockContent } from "mdast";
 import { endMark } from "./locate.ts";
 import { heading, parseMarkdown, plainText, stringifyMarkdown, verbatim } from "./markdown.ts";
-import { spanOf } from "./outline.ts";
+import { hasPlainHeadings, spanOf } from "./outline.ts";
 import type { Section } from "./sections.ts";
 import { SECTIONS, sectionTitled } from "./sections.ts";
 import type { Handoff } from "./types.ts";
@@ -44,10 +44,10 @@ export function replaceSection(text: string, title: string, blocks: BlockContent
   return [text.slice(0, start).trimEnd(), writeSection(title, blocks), text.slice(end)].filter(Boolean).join("\n\n");
 }
 
-/** Spares the parser, which is slow to start. Undefined if a line could hide a heading, or be one of another kind. */
+/** Spares the parser, which is slow to start. Undefined if only the parser can tell. */
 function plainOutlineOf(text: string, mark: string): string[] | undefined {
   const body = text.slice(0, -mark.length);
-  if (/^ {0,3}(?:```|~~~|<|[-=]+[ \t]*$)|^ {1,3}#/m.test(body)) return undefined;
+  if (!hasPlainHeadings(body)) return undefined;
   return [...Array.from(body.matchAll(/^##?(?:[ \t](.*)|$)/gm), ([, title = ""]) => title), mark];
 }
 

@@ -2,8 +2,12 @@
 // The installed command. It runs the bundle of main.ts, and keeps V8's bytecode beside it, as Python keeps a .pyc.
 // Compiling is a fifth of a run, and Node's own compile cache leaves out the functions that V8 compiles late.
 
-// Loaded ahead of the flag below, after which V8 turns down the bytecode of Node's own modules.
+// Loaded ahead of the flags below, after which V8 turns down the bytecode of Node's own modules.
 import "node:child_process";
+import "node:crypto";
+import "node:fs/promises";
+import "node:os";
+import "node:readline";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -32,6 +36,8 @@ function ifPossible<T>(action: () => T): T | undefined {
 
 // Otherwise each of our hundreds of patterns is compiled twice: for an interpreter, and then to machine code.
 setFlagsFromString("--regexp-tier-up-ticks=0");
+// A run is over before most optimised code would have paid for itself. Node 20 has no such flag.
+if (Number.parseInt(process.versions.node, 10) >= 22) setFlagsFromString("--invocation-count-for-turbofan=30000");
 
 const source = `(function (exports, require, __filename) {${readFileSync(bundle, "utf8")}\n})`;
 const script = new Script(source, { filename: bundle, cachedData: ifPossible(() => readFileSync(cache)) });

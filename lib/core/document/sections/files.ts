@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import type { BlockContent, PhrasingContent } from "mdast";
+import type { BlockContent } from "mdast";
 import { oneLine, plural } from "../../text/text.ts";
 import type { Item } from "../markdown.ts";
-import { code, list, listItems, verbatim } from "../markdown.ts";
+import { code, list, listItems, stringifyMarkdown, verbatim } from "../markdown.ts";
 
 const MAX_NAMED = 200;
 const MAX_FOLDERS = 20;
@@ -25,9 +25,14 @@ export function writeFiles(files: FileFact[], state: FileState, room: number): B
   return state === "read" ? readList(group, room) : [fullList(group)];
 }
 
-function fileItem({ path, note, count }: FileFact): PhrasingContent[] {
-  const remark = count ? plural(count, "more file") : note && oneLine(note);
-  return remark ? [code(path), verbatim(`: ${remark}`)] : [code(path)];
+/** A handoff is written several times to learn its size, so only a path that needs it goes through the serializer. */
+function fileList(files: FileFact[]): BlockContent {
+  const lines = files.map(({ path, note, count }) => {
+    const remark = count ? plural(count, "more file") : note && oneLine(note);
+    const item = /^[^`\s]+$/.test(path) ? `- \`${path}\`` : stringifyMarkdown([list([[code(path)]])]);
+    return remark ? `${item}: ${remark}` : item;
+  });
+  return verbatim(lines.join("\n"));
 }
 
 function byPath(a: FileFact, b: FileFact): number {
@@ -38,7 +43,7 @@ function fullList(files: FileFact[]): BlockContent {
   const named = files.filter((file) => !file.count).slice(-MAX_NAMED);
   const isNamed = new Set(named);
   const folders = groupByFolder(files.filter((file) => !isNamed.has(file)));
-  return list([...named.sort(byPath), ...folders.sort(byPath)].map(fileItem));
+  return fileList([...named.sort(byPath), ...folders.sort(byPath)]);
 }
 
 /** Climbs toward the root until the folders are few enough to list. */
@@ -62,14 +67,21 @@ function readList(files: FileFact[], room: number): BlockContent[] {
   });
   const kept = files.slice(lastUnfit + 1).sort(byPath);
   const rest = lastUnfit < 0 ? [] : [verbatim(`${plural(lastUnfit + 1, "more file")} read earlier, not listed.`)];
-  return kept.length > 0 ? [list(kept.map(fileItem)), ...rest] : rest;
+  return kept.length > 0 ? [fileList(kept), ...rest] : rest;
 }
 
 export function readFiles(body: string, state: FileState): FileFact[] {
-  return listItems(body).flatMap((item) => readFile(item, state));
+  // A list as we wrote it needs no parser, which takes long over hundreds of items.
+  const lines = body.replace(/\n\n\d+ more files? read earlier, not listed\.$/, "").split("\n");
+  const plain = lines.flatMap((line) => {
+    const [, value, after = ""] = /^- `([^`\s][^`\r]*)`(?!`)(.*)$/.exec(line) ?? [];
+    return value ? [{ value, after }] : [];
+  });
+  const paths = plain.length === lines.length ? plain : listItems(body).map(({ codes }) => codes[0]);
+  return paths.flatMap((path) => readFile(path, state));
 }
 
-function readFile({ codes: [path] }: Item, state: FileState): FileFact[] {
+function readFile(path: Item["codes"][number] | undefined, state: FileState): FileFact[] {
   if (!path) return [];
   const note = oneLine(path.after).replace(/^: ?/, "");
   const count = path.value.endsWith("/") ? /^(\d+) more files?$/.exec(note)?.[1] : undefined;
