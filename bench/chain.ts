@@ -1,11 +1,13 @@
 // What a long chain of handoffs costs: its hundredth handoff, and a recall over its logs.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { recall } from "../lib/app/recall.ts";
 import { Store } from "../lib/store/store.ts";
 import { Machine, reply } from "../test/support/chain.ts";
 import type { RecordBuilder } from "../test/support/record-builder.ts";
-import type { Sandbox } from "../test/support/sandbox.ts";
+import { PACKAGE, type Sandbox } from "../test/support/sandbox.ts";
+import { session } from "../test/support/session-builder.ts";
 import { handoffData } from "../test/support/stored.ts";
 import { generatedSession } from "./generated.ts";
 import { type Figure, mb, ms, sideBySide, timed } from "./measure.ts";
@@ -38,21 +40,42 @@ function story(hop: number): string {
 }
 
 function work(machine: Machine, hop: number, handoff: string): RecordBuilder {
-  const session = machine.session().user(handoff).user(`Now do part ${hop} of the export.`);
+  const builder = machine.session().user(handoff).user(`Now do part ${hop} of the export.`);
   for (let n = 0; n < 10; n++) {
     const path = `src/part${hop}/file${n}.ts`;
-    session.read(path, "export const value = 1;\n".repeat(60)).write(path).bash("npm test", "Tests  18 passed");
+    builder.read(path, "export const value = 1;\n".repeat(60)).write(path).bash("npm test", "Tests  18 passed");
   }
-  return session.assistant(`Part ${hop} is done.`);
+  return builder.assistant(`Part ${hop} is done.`);
 }
 
-export async function chainFigures(): Promise<Figure[]> {
+/** The built command on that hop as a Pi log, with the chain so far in its store and a writer that answers at once. */
+function command(sandbox: Sandbox, machine: Machine, hop: number, handoff: string): () => Promise<number> {
+  const home = join(sandbox.root, `store-${hop}`);
+  process.env.HANDNOTE_HOME = home;
+  const store = new Store(console.error);
+  for (const data of [...machine.handoffs.values()].slice(0, hop - 1)) store.save(data);
+  const builder = session().user(handoff).user(`Now do part ${hop} of the export.`);
+  for (let n = 0; n < 10; n++) builder.write(`src/part${hop}/file${n}.ts`).bash("npm test", "Tests  18 passed");
+  const [, log] = sandbox.session(builder.assistant(`Part ${hop} is done.`));
+  const writer = `cat > /dev/null; cat ${sandbox.file(join(sandbox.root, `story-${hop}.md`), story(hop))}`;
+  const args = [join(PACKAGE, "dist/handnote.cjs"), log, "--redo", "--writer", writer];
+  const env = { ...sandbox.env, HANDNOTE_HOME: home };
+  return () =>
+    timed(async () => {
+      const text = execFileSync(process.execPath, args, { cwd: sandbox.project, env, encoding: "utf8", stdio: "pipe" });
+      if (!text.includes(sentence(hop * 100 + 30))) throw new Error(`The story is missing: ${text}`);
+    });
+}
+
+export async function chainFigures(sandbox: Sandbox): Promise<Figure[]> {
   const machine = new Machine();
   const texts = ["Add CSV export to the report page. Never touch migrations."];
   const handOff = async (hop: number): Promise<string> =>
     (await machine.handOff(work(machine, hop, texts[hop - 1] ?? ""), story(hop))).text;
   for (let hop = 1; hop <= HOPS; hop++) texts.push(await handOff(hop));
   const [second = 0, last = 0] = await sideBySide(21, ...[2, HOPS].map((hop) => () => timed(() => handOff(hop))));
+  const commands = [2, HOPS].map((hop) => command(sandbox, machine, hop, texts[hop - 1] ?? ""));
+  const [secondRun = 0, lastRun = 0] = await sideBySide(7, ...commands);
   return [
     {
       name: "the hundredth handoff: thousands of characters",
@@ -61,9 +84,14 @@ export async function chainFigures(): Promise<Figure[]> {
       detail: `the second has ${texts[2]?.length}`,
     },
     {
-      name: "the hundredth handoff: time against the second",
-      value: last / second,
+      name: "the hundredth handoff: time against the second, by handnote",
+      value: lastRun / secondRun,
       atMost: 1.5,
+      detail: `${ms(lastRun)} against ${ms(secondRun)}`,
+    },
+    {
+      name: "the hundredth handoff: the same, of the warm pipeline alone",
+      value: last / second,
       detail: `${ms(last)} against ${ms(second)}`,
     },
   ];

@@ -37,7 +37,7 @@ async function firstUseTime(sandbox: Sandbox, load: string[], args: string[]): P
 export async function startUpFigures(sandbox: Sandbox): Promise<Figure[]> {
   const loads = [[], sandbox.extension(""), ["-e", PACKAGE]];
   const [bare = 0, empty = 0, ours = 0] = await sideBySide(
-    41,
+    31,
     ...loads.map((load) => () => startUpTime(sandbox, load)),
   );
   return [

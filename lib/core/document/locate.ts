@@ -165,11 +165,13 @@ function withLayout(context: Title, files: Title | undefined): Title {
 
 function titlesIn(text: string, title: string): Title[] {
   const words = title.replace(" ", " +");
-  const pattern = new RegExp(`(?:(?<![#\\\\])(#{1,4}) +|(?<=^[ \\t>]{0,12}))(?:\\*\\*)?${words}[*: \\t]{0,12}$`, "gim");
-  return [...text.matchAll(pattern)].map(({ 0: line, 1: hashes = "", index }) => ({
-    start: index,
-    end: index + line.length,
-    margin: /^[ \t>]*/.exec(lineUpTo(text, index))?.[0] ?? "",
+  const lead = String.raw`(?:(?<![#\\])(#{1,4}) +|(?<=^[ \t>]{0,12}))(?:\*\*)?`;
+  // The words come first, so that the lead is not tried at every character.
+  const pattern = new RegExp(String.raw`${words}(?<=(${lead})${words})[*: \t]{0,12}$`, "gim");
+  return [...text.matchAll(pattern)].map(({ 0: rest, 1: before = "", 2: hashes = "", index }) => ({
+    start: index - before.length,
+    end: index + rest.length,
+    margin: /^[ \t>]*/.exec(lineUpTo(text, index - before.length))?.[0] ?? "",
     depth: hashes.length,
   }));
 }

@@ -21,6 +21,8 @@ export interface ListedItem {
 
 export const DONE_NOTICE = "These took effect outside the working tree. Do not repeat them.";
 
+/** One line that opens no other kind of block. */
+const PLAIN_BULLET = /^- (?:[\p{L}"]|`[^`]).*\S$/u;
 const DATE_LINE = /^From (?:earlier sessions, and not confirmed since ?)?(\d{4}-\d\d-\d\d)?:$/;
 const USERS_MARK = /\(the\suser['’]s\sown\)/;
 const DOUBT_MARK = /\(may\sbe\sspent\)/;
@@ -57,15 +59,37 @@ function itemLine({ text, isUsers, doubted }: ListedItem): string {
 
 /** Reads a section as code, a model or a person wrote it. */
 export function readItems(markdown: string, kind: ListKind): ListedItem[] {
-  const items: ListedItem[] = [];
-  let date: string | undefined;
-  let lead = "";
-  const add = (written: string): void => {
+  return (plainItems(markdown) ?? parsedItems(markdown)).flatMap(({ written, date }) => {
     const marks = MARKS.exec(written)?.[0] ?? "";
     const text = written.slice(0, written.length - marks.length).trimEnd();
     const [isUsers, doubted] = [USERS_MARK, DOUBT_MARK].map((mark) => mark.test(marks) || undefined);
-    if (text) items.push({ kind, text, date, isUsers, doubted });
-  };
+    return text ? [{ kind, text, date, isUsers, doubted }] : [];
+  });
+}
+
+interface WrittenItem {
+  written: string;
+  date?: string;
+}
+
+/** Spares the parser, which takes long over a full section. Undefined unless all is date lines and plain bullets. */
+function plainItems(markdown: string): WrittenItem[] | undefined {
+  const items: WrittenItem[] = [];
+  let date: string | undefined;
+  for (const block of markdown.split("\n\n")) {
+    const [dateLine, lines] = [DATE_LINE.exec(block), block.split("\n")];
+    if (dateLine) date = dateLine[1];
+    else if (!lines.every((line) => PLAIN_BULLET.test(line))) return undefined;
+    else items.push(...lines.map((line) => ({ written: line.slice(2), date })));
+  }
+  return items;
+}
+
+function parsedItems(markdown: string): WrittenItem[] {
+  const items: WrittenItem[] = [];
+  let date: string | undefined;
+  let lead = "";
+  const add = (written: string): number => items.push({ written, date });
   for (const [first, ...rest] of statementsIn(markdown)) {
     const text = sourceOf(markdown, first, rest.at(-1));
     const dateLine = DATE_LINE.exec(oneLine(text));
