@@ -13,7 +13,9 @@ export function size(value: unknown): number {
 
 /** Input counts as cached, at its lower price, only where it repeats the last real request byte for byte. */
 export function billedSize(request?: Received, real?: Received): { fresh: number; cached: number } {
-  const shared = JSON.stringify({ ...request?.body, messages: request?.items.slice(0, real?.items.length) });
+  // The output limit is no part of the prompt.
+  const asBefore = { messages: request?.items.slice(0, real?.items.length), max_tokens: real?.outputLimit };
+  const shared = JSON.stringify({ ...request?.body, ...asBefore });
   const cached = shared === real?.raw ? size(real.body) : 0;
   return { fresh: size(request?.body) - cached, cached: cached * CACHE_READ_PRICE };
 }
