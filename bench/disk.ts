@@ -15,17 +15,17 @@ const FILES = 50_000;
 const DIRTY = 200;
 const LONG_AGO = Date.parse("2025-01-01");
 
-export async function witnessFigures(): Promise<Figure[]> {
+export async function diskFigures(): Promise<Figure[]> {
   const sandbox = await new Sandbox().setUp();
   try {
-    return [await witnessFigure(sandbox), await movesFigure()];
+    return [await evidenceFigure(sandbox), await movesFigure()];
   } finally {
     await sandbox.tearDown();
   }
 }
 
 /** The session's files are there, a check is current, and the user has committed since, which rewrote the index. */
-async function witnessFigure(sandbox: Sandbox): Promise<Figure> {
+async function evidenceFigure(sandbox: Sandbox): Promise<Figure> {
   const { project } = sandbox;
   const { entries } = generatedSession(2000).bash("npm test");
   const read = () => readPiBranch(entries, { id: "bench", directory: project });
@@ -48,7 +48,7 @@ async function witnessFigure(sandbox: Sandbox): Promise<Figure> {
   const handoff = (disk: Disk) =>
     buildHandoff({ record: read(), disk, goal: "", brief: false, writeStory: async () => ({ kind: "skipped" }) });
   const { handoff: made } = await handoff(openDisk(source, project));
-  if (!made.files.some(({ path }) => path === others[0])) throw new Error("The witness did not speak.");
+  if (!made.files.some(({ path }) => path === others[0])) throw new Error("The disk gave no evidence.");
   const [full = 0, logOnly = 0, status = 0] = await sideBySide(
     11,
     () => timed(() => handoff(openDisk(source, project))),
@@ -56,7 +56,7 @@ async function witnessFigure(sandbox: Sandbox): Promise<Figure> {
     () => timed(() => openDisk(source, project).ownTree().status()),
   );
   return {
-    name: "witness in 50,000 files, beyond git status / facts-only",
+    name: "the disk's evidence in 50,000 files, beyond git status / facts-only",
     value: (full - status - logOnly) / logOnly,
     atMost: 0.5,
     detail: `${full.toFixed(0)} ms in all, ${status.toFixed(0)} for git status, ${logOnly.toFixed(0)} from the log alone`,
@@ -86,4 +86,4 @@ async function movesFigure(): Promise<Figure> {
   };
 }
 
-if (process.argv[1] === import.meta.filename) console.table(await witnessFigures());
+if (process.argv[1] === import.meta.filename) console.table(await diskFigures());

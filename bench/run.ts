@@ -9,7 +9,7 @@ import { claudePluginFigures } from "./claude-plugin.ts";
 import { commandLineFigures, generatedLogFigures, unusedAgentsFigure, withFullStore } from "./cli.ts";
 import { codexPluginFigures } from "./codex-plugin.ts";
 import { costFigures } from "./cost.ts";
-import { witnessFigures } from "./disk.ts";
+import { diskFigures } from "./disk.ts";
 import { generatedSession } from "./generated.ts";
 import { type Figure, inSandbox } from "./measure.ts";
 import { moveFigures } from "./move.ts";
@@ -37,7 +37,7 @@ const SPEED: Record<string, Part> = {
   chain: chainFigures,
   recall: recallFigure,
   picker: pickerFigure,
-  disk: witnessFigures,
+  disk: diskFigures,
 };
 const PARTS: Record<string, Part> = { cost: allCostFigures, redaction: async () => redactionFigures(), ...SPEED };
 

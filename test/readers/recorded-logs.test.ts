@@ -80,7 +80,7 @@ describe("logs that Claude Code wrote", () => {
       "Notes work",
       "sonnet",
     ]);
-    expect(log.facts.rules().rules.map((rule) => rule.text)).toContain("Never touch migrations/.");
+    expect(log.facts.ledger().items.map(({ text }) => text)).toContain("Never touch migrations/.");
     expect(userRequests(log.steps).at(-1)).toMatchObject({ text: "Get a helper for the docs.", answered: false });
     expect(log.source.title).toBe("Notes work");
     expect(log.calls).toMatchObject([

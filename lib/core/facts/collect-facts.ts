@@ -3,13 +3,11 @@ import type { Check } from "../document/sections/checks.ts";
 import type { FileFact } from "../document/sections/files.ts";
 import { cleanOpenWork, type OpenWork } from "../document/sections/in-progress.ts";
 import type { Repository } from "../document/sections/repository.ts";
-import type { Rule } from "../document/sections/rules.ts";
 import type { Skill } from "../document/sections/skills.ts";
 import type { IncomingHandoff } from "../ledger/incoming.ts";
 import { incomingHandoff, withIncomingHandoffs } from "../ledger/incoming.ts";
 import type { HandoffLookup } from "../ledger/items.ts";
 import { type SettledLedger, type Settling, settleLedger } from "../ledger/ledger.ts";
-import { sectionsOf } from "../ledger/views.ts";
 import type { CallStep, SessionRecord, ShellAction, Step } from "../record/record.ts";
 import { sessionScrubber } from "../record/texts.ts";
 import { Paths } from "../text/paths.ts";
@@ -49,7 +47,6 @@ export interface SessionFacts {
   checks(proposed?: string[], changes?: number): Check[];
   /** The session's items, after what a writer proposes. */
   ledger(settling?: Settling): SettledLedger;
-  rules(): { rules: Rule[] };
 }
 
 /** `home` is the home directory of the machine that we run on. */
@@ -103,7 +100,6 @@ export function collectFacts(logged: SessionRecord, home: string, lookup?: Hando
     checks: (proposed = [], changes = tracker.changes) =>
       proposed.length > 0 || changes !== tracker.changes ? checksWith(proposed, changes) : usualChecks,
     ledger,
-    rules: () => sectionsOf(ledger().items, () => false),
   };
 }
 
