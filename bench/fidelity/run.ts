@@ -39,6 +39,11 @@ if (!folder || cuts.length === 0 || !cuts.every((cut) => CUT_NAME.test(cut))) {
 mkdirSync(folder, { recursive: true });
 const models = new Models(folder, values.model);
 
+/** Asks for the replies of all these steps at once. */
+async function together(steps: (() => Promise<unknown>)[]): Promise<void> {
+  await each(steps, (step) => step());
+}
+
 /** All that the successor has. */
 async function contextOf(
   system: string,
@@ -89,11 +94,10 @@ async function measure(cutName: string): Promise<Scored[]> {
     const answers = await answer(models, `${name}.${system}`, context, await questions());
     answered.push({ system: isChain ? `sixth ${system}` : system, size: context.length, answers });
   };
-  const steps = [questions, ...systems.map((system) => () => answerFrom(system))];
-  await each<() => Promise<unknown>, unknown>(isChain ? [...steps, () => reportStaleRules(name, cut)] : steps, (step) =>
-    step(),
-  );
-  const scored = await grade(models, name, await questions(), answered);
+  await together([questions, ...systems.map((system) => () => answerFrom(system))]);
+  const graded = async (): Promise<Scored[]> => grade(models, name, await questions(), answered);
+  await together(isChain ? [graded, () => reportStaleRules(name, cut)] : [graded]);
+  const scored = await graded();
   writeFileSync(join(models.folder, `${name}.scores.json`), JSON.stringify(scored, undefined, 1));
   return scored;
 }

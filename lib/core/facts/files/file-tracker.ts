@@ -36,6 +36,8 @@ export class FileTracker {
   private readonly children = new Map<string, NameIndex>();
   private readonly everything = new NameIndex();
   private readonly deleted = new Set<string>();
+  /** Those of them that a build makes again. Every build asks, so they are not searched for. */
+  private readonly deletedAndGenerated = new Set<string>();
   /** What each file that changed since the last `git add` or commit was before, which `git restore` brings back. */
   private readonly unstaged = new Map<string, FileRecord | undefined>();
 
@@ -163,7 +165,7 @@ export class FileTracker {
 
   /** A build or an install has run, so what it generates may be back. */
   regenerate(): void {
-    for (const path of [...this.deleted]) if (GENERATED.test(path)) this.forget(path);
+    for (const path of this.deletedAndGenerated) this.forget(path);
   }
 
   /** The existing paths directly in a folder that the session has named, and whose names fit. */
@@ -232,6 +234,7 @@ export class FileTracker {
   private forget(path: string): void {
     this.records.delete(path);
     this.deleted.delete(path);
+    this.deletedAndGenerated.delete(path);
   }
 
   private set(path: string, state: FileState, note?: string): void {
@@ -240,6 +243,7 @@ export class FileTracker {
     this.forget(path);
     this.records.set(path, { ...kept, state, note: note ?? kept?.note });
     if (state === "deleted") this.deleted.add(path);
+    if (state === "deleted" && GENERATED.test(path)) this.deletedAndGenerated.add(path);
     if (state === "changed" || state === "read") this.attach(path);
   }
 
