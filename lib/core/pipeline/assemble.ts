@@ -49,21 +49,8 @@ export function assemble(input: StoryInput, parts: Parts): Assembled {
   const { earlier } = parts.ledger;
   const hasStory = parts.reply !== undefined;
   const bare = withoutItems(input, parts);
-  const least = excerptsOf(input, hasStory, 0);
-  const roomFor = (files: FileFact[]): number => roomIn({ ...bare, ...least, files }) - OMISSIONS_LENGTH;
-
   const competing = parts.ledger.items.filter(competesForRoom);
-  const size = (items: LedgerItem[]): number => items.reduce((sum, item) => sum + sizeOf(item), 0);
-  const wanted = Math.min(brief ? ITEM_ROOM.least : ITEM_ROOM.usual, size(competing) * 1.1);
-  let [files, room] = [bare.files, roomFor(bare.files)];
-  if (room < wanted && facts.arrivals.length > 0) {
-    files = withShorterFiles(files, isEarlierFile(facts), wanted - room);
-    room = roomFor(files);
-  }
-  // A short form, or a handoff that no store keeps, must hold all that its own writer said.
-  const own = brief || !parts.isStored ? size(competing.filter(({ id }) => !earlier.has(id))) + 600 : 0;
-  const shown = itemsThatFit(parts.ledger.items, earlier, Math.max(room, ITEM_ROOM.least, own));
-
+  const { files, shown } = shareRoom(input, parts, bare, competing);
   const items = parts.ledger.items.map((item): LedgerItem => {
     const hidden = competesForRoom(item) && !shown.has(item);
     return { ...(hidden || !holds(item) ? item : scrubbed(item, facts.scrub)), hidden: hidden || undefined };
@@ -77,6 +64,32 @@ export function assemble(input: StoryInput, parts: Parts): Assembled {
     omissions: { ...bare.omissions, leftOut, storedAs },
   };
   return { handoff: { ...told, ...excerptsOf(input, hasStory, roomIn(told)) }, items };
+}
+
+/** The files and the items that the text shows. The quoted steps give way to both, down to their least. */
+function shareRoom(
+  input: StoryInput,
+  { reply, ledger: { earlier }, isStored }: Parts,
+  bare: Handoff,
+  competing: LedgerItem[],
+): { files: FileFact[]; shown: Set<LedgerItem> } {
+  const { facts, brief } = input;
+  const size = (items: LedgerItem[]): number => items.reduce((sum, item) => sum + sizeOf(item), 0);
+  // Measuring the room is slow, and a first handoff with few items has no need of it.
+  const few = facts.arrivals.length === 0 && itemsThatFit(competing, earlier, ITEM_ROOM.least);
+  if (few && few.size === competing.length) return { files: bare.files, shown: few };
+
+  const least = excerptsOf(input, reply !== undefined, 0);
+  const roomFor = (files: FileFact[]): number => roomIn({ ...bare, ...least, files }) - OMISSIONS_LENGTH;
+  const wanted = Math.min(brief ? ITEM_ROOM.least : ITEM_ROOM.usual, size(competing) * 1.1);
+  let [files, room] = [bare.files, roomFor(bare.files)];
+  if (room < wanted && facts.arrivals.length > 0) {
+    files = withShorterFiles(files, isEarlierFile(facts), wanted - room);
+    room = roomFor(files);
+  }
+  // A short form, or a handoff that no store keeps, must hold all that its own writer said.
+  const own = brief || !isStored ? size(competing.filter(({ id }) => !earlier.has(id))) + 600 : 0;
+  return { files, shown: itemsThatFit(competing, earlier, Math.max(room, ITEM_ROOM.least, own)) };
 }
 
 /** All but the quoted steps and the items that compete for room. */
