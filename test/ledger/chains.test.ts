@@ -241,6 +241,17 @@ describe("a verdict", () => {
     expect(itemWith(refused.data, RULE).state).toBe("active");
   });
 
+  it.each([
+    [3, 0],
+    [12, 12],
+  ])("on all of a model's %i notes leaves %i", async (count, left) => {
+    const machine = new Machine();
+    const first = await machine.handOff(machine.session().user("Go."), reply({ "Good to know": filler("n", count) }));
+    const story = reply({ "Outdated items": first.data.items.map(({ id }) => `${id} => spent: that task is over`) });
+    const { handoff: next } = await machine.handOff(machine.session().user(first.text), story);
+    expect(next.items).toHaveLength(left);
+  });
+
   it("loses nothing by an invented id, on a pin, or when it is given on everything", async () => {
     const { machine, first, next } = await started();
     const everything = (verdict: string) => first.data.items.map(({ id }) => `${id} => ${verdict}`);

@@ -31,8 +31,8 @@ export interface Change {
 
 /** In letters. A shorter quote could name anything. */
 const SHORTEST_QUOTE = 6;
-/** A writer that calls nearly all items outdated, or very many, has not judged them. */
-const SWEEPING = { fewest: 3, share: 0.9, most: 60 };
+/** A writer that calls nearly all items outdated, or very many, has not judged them. A model's few notes may all be. */
+const SWEEPING = { fewest: 3, fewestOfModels: 8, share: 0.9, most: 60 };
 const SAYS_WRONG = /^\W*wrong\b/i;
 const VERDICT_WORD = /^\W*(?:wrong(?: now)?|spent)\b[*_]*[\s:,;.—–-]*/i;
 
@@ -58,8 +58,9 @@ export function applyVerdicts(
   );
   const shown = open.filter(({ hidden, kind }) => !hidden && kind !== "open work");
   const isSweeping = [shown, shown.filter(({ id }) => before.items.has(id))].some((group) => {
-    const count = group.filter((item) => named.has(item)).length;
-    return count > SWEEPING.most || (count >= SWEEPING.fewest && count >= group.length * SWEEPING.share);
+    const called = group.filter((item) => named.has(item));
+    const fewest = called.some(({ author }) => author === "user") ? SWEEPING.fewest : SWEEPING.fewestOfModels;
+    return called.length > SWEEPING.most || called.length >= Math.max(fewest, group.length * SWEEPING.share);
   });
 
   for (const item of shown) {
