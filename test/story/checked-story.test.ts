@@ -20,6 +20,12 @@ it("opens with what it is, from which agent, and when", async () => {
   expect(readStored(text).story.context).toMatch(/^State: unfinished.*\n\nThe user's request:\n> Go\.\n\n### Goal/);
 });
 
+it("names no agent for a merge of handoffs", async () => {
+  const builder = record().user("Go.");
+  builder.record.source.agentName = "";
+  expect(await handoff(builder)).toContain("from earlier handoffs");
+});
+
 describe("a quotation", () => {
   const builder = record()
     .user("Please DON'T touch the lexer, it’s fragile.")

@@ -173,8 +173,8 @@ async function merged(host: Host, parts: NextSession[], { text: goal, brief }: C
     );
   const { mergeHandoffs } = await load(() => import("../../core/pipeline/session-ledger.ts"));
   const { openDisk } = await load(() => import("../../system/disk.ts"));
-  const { agent, agentName } = session.source();
-  const source = { agent, agentName, id: randomUUID(), directory: cwd };
+  const { agent } = session.source();
+  const source = { agent, agentName: "", id: randomUUID(), directory: cwd };
   const { text, data, warnings } = await mergeHandoffs({
     texts,
     source,

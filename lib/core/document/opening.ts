@@ -9,6 +9,7 @@ export const OPENING_LINE =
 export interface Opening {
   id: string;
   hasStory: boolean;
+  /** Empty for a merge of handoffs, which comes from no one session. */
   agentName: string;
   /** Both in milliseconds since 1970. */
   madeAt: number;
@@ -18,7 +19,8 @@ export interface Opening {
 /** Two lines that tell any reader what this is, from which agent, and when. */
 export function writeOpening({ id, hasStory, agentName, madeAt, lastActive }: Opening): string {
   const until = lastActive ? `, last active ${minuteOf(lastActive)}` : "";
-  const origin = `Made by pi-handnote on ${dayOf(madeAt)} from ${/^[aeio]/i.test(agentName) ? "an" : "a"} ${agentName} session${until}. Id ${id}.`;
+  const source = agentName ? `${/^[aeio]/i.test(agentName) ? "an" : "a"} ${agentName} session` : "earlier handoffs";
+  const origin = `Made by pi-handnote on ${dayOf(madeAt)} from ${source}${until}. Id ${id}.`;
   return `${hasStory ? WITH_STORY : FACTS_ONLY}\n${origin}`;
 }
 
