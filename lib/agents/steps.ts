@@ -221,3 +221,8 @@ function withoutBrokenStart(text: string): string {
   const line = text.indexOf("\n");
   return text.slice(line >= 0 && line <= MAX_CUT_LINE ? line + 1 : text.search(/\s|$/)).trimStart();
 }
+
+/** Undoes the escaping of text that an agent put between its own tags. */
+export function withoutEntities(text: string): string {
+  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+}

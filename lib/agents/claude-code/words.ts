@@ -1,4 +1,4 @@
-import { isOwnCommand, splitInjected, tagged } from "../steps.ts";
+import { isOwnCommand, splitInjected, tagged, withoutEntities } from "../steps.ts";
 import type { Said } from "./entries.ts";
 
 /** One part of a message in the user's role. */
@@ -113,8 +113,4 @@ export function noticeText(text: string): string {
 
 export function withoutPasteMarks(text: string): string {
   return text.replace(/<\/?pasted_content\b[^<>\n]*>/g, "").trim();
-}
-
-function withoutEntities(text: string): string {
-  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }

@@ -2,7 +2,7 @@ import type { CallStep, ReplyStep, Step } from "../../core/record/record.ts";
 import { asText, type Fields } from "../../core/text/fields.ts";
 import { TAKE_OVER } from "../prompts.ts";
 import type { Related } from "../reader.ts";
-import { compaction, firstText, interruption, newCall, tagged, unplaced, userStep } from "../steps.ts";
+import { compaction, firstText, interruption, newCall, tagged, unplaced, userStep, withoutEntities } from "../steps.ts";
 import { callStep, endJob, nestedCalls, saidThrough, snapshotStep } from "./calls.ts";
 import type { Message, Prompt, Reply } from "./messages.ts";
 import { noticeStep, promptSteps, type Template } from "./words.ts";
@@ -102,8 +102,4 @@ export class Transcript {
     const last = this.steps.at(-1);
     if (step.text || last?.kind !== "reply" || last.end !== "interrupted") this.steps.push(step);
   }
-}
-
-function withoutEntities(text: string): string {
-  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }

@@ -39,9 +39,7 @@ export interface SessionFacts {
   inProgress: OpenWork[];
   /** What this session did outside the working tree. Not yet scrubbed. */
   done: DoneAction[];
-  /** The latest handoff that came into this session. */
-  arrival?: IncomingHandoff;
-  /** All that came into it, oldest first. */
+  /** The handoffs that came into this session, oldest first. */
   arrivals: IncomingHandoff[];
   /** `proposed` are further commands that the model named as proof. Only the first `changes` make a check stale. */
   checks(proposed?: string[], changes?: number): Check[];
@@ -96,7 +94,6 @@ export function collectFacts(logged: SessionRecord, home: string, lookup?: Hando
     done,
     inProgress,
     arrivals,
-    arrival: arrivals.at(-1),
     checks: (proposed = [], changes = tracker.changes) =>
       proposed.length > 0 || changes !== tracker.changes ? checksWith(proposed, changes) : usualChecks,
     ledger,

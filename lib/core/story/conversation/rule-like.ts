@@ -1,4 +1,5 @@
 // Without a model, only the wording can tell which of the user's sentences may be rules.
+import { dayOf } from "../../document/opening.ts";
 import {
   type Excerpt,
   quoteExcerpt,
@@ -178,7 +179,7 @@ function candidatesOf(step: Step, { clean }: SessionFacts): Candidate[] {
     }),
   );
   const typed = step.kind === "user" && !step.isAside ? step.words : step.kind === "answer" && step.typed;
-  const date = step.time ? new Date(step.time).toISOString().slice(0, 10) : undefined;
+  const date = step.time ? dayOf(step.time) : undefined;
   return [...carried, ...(typed ? candidatesIn(clean(typed)).map((candidate) => ({ ...candidate, date })) : [])];
 }
 
